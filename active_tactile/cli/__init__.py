@@ -1,0 +1,1 @@
+"""The `active-tactile` command, one subcommand a file."""

@@ -1,0 +1,76 @@
+"""Picks the subcommand and turns failures into one line.
+
+Each subcommand is a module with `add_arguments(parser)` and `run(arguments)`. Only the chosen one is
+imported, which keeps `--help` instant.
+"""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from active_tactile.errors import InputError, RunError
+
+COMMANDS = {
+    "demo": "Estimate a simulated bottle's viscosity through the real nodes",
+    "estimate": "Send a goal to a running stack and show its progress",
+    "record": "Collect labelled shakes into a bag",
+    "train": "Fit a model from bags or a table",
+    "evaluate": "Compare methods and policies on recorded shakes",
+    "replay": "Play a bag into the nodes",
+    "inspect": "Say what a bag holds",
+    "touch": "Show the tactile pads live",
+    "hand": "Grasp or release the bottle",
+    "doctor": "Check ports, hand, arm and model before a run",
+    "teach": "Teach a task in the terminal",
+}
+# What a missing module means that the user has to install.
+_REMEDIES = {
+    "torch": "training needs torch and gpytorch: run `pip install '.[train]'` in the checkout",
+    "rclpy": "this needs ROS 2: source your ROS, or run `pip install '.[ros]'` in the checkout",
+}
+_REMEDIES["gpytorch"] = _REMEDIES["torch"]
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see `{self.prog} --help`)")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one subcommand and return the exit status."""
+    try:
+        return _dispatch(list(sys.argv[1:] if argv is None else argv))
+    except KeyboardInterrupt:
+        return 130
+    except InputError as error:
+        return _fail(str(error), 2)
+    except RunError as error:
+        return _fail(str(error), 1)
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 2)
+    except ModuleNotFoundError as error:
+        if error.name not in _REMEDIES:
+            raise
+        return _fail(_REMEDIES[error.name], 2)
+
+
+def _dispatch(argv: list[str]) -> int:
+    parser = _Parser(
+        prog="active-tactile",
+        description="Feel a liquid's viscosity by shaking it, and learn a task's order by asking.",
+    )
+    subparsers = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        subparser = subparsers.add_parser(name, help=summary, description=f"{summary}.")
+        if argv[:1] == [name]:
+            command = import_module(f"active_tactile.cli.{name}")
+            command.add_arguments(subparser)
+    arguments = parser.parse_args(argv)
+    return command.run(arguments) or 0
+
+
+def _fail(message: str, status: int) -> int:
+    print("active-tactile:", " ".join(message.split()), file=sys.stderr)
+    return status

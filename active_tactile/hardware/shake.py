@@ -1,0 +1,43 @@
+"""The shape of a shake, shared by the arm, the simulators and the features."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+OPENING_FREQUENCY_HZ = 0.5
+FREQUENCY_RANGE_HZ = (0.3, 1.1)
+
+
+@dataclass(frozen=True)
+class ShakeProfile:
+    """A sine that fades in and out by a raised cosine, then a rest while the liquid rings."""
+
+    amplitude_rad: float = 0.04
+    duration_s: float = 5.0
+    fade_s: float = 1.0
+    rest_s: float = 1.0
+
+    @property
+    def period_s(self) -> float:
+        """From the start of one shake to the earliest start of the next."""
+        return self.duration_s + self.rest_s
+
+    def motion(self, frequency_hz: ArrayLike, time_s: ArrayLike) -> NDArray[np.float64]:
+        """(3, ...): angle from the pose, speed and acceleration. All are zero outside the shake."""
+        t = np.asarray(time_s, dtype=float)
+        omega = 2 * np.pi * np.asarray(frequency_hz, dtype=float)
+        from_edge = np.minimum(t, self.duration_s - t)
+        fading = (from_edge > 0) & (from_edge < self.fade_s)
+        phase = np.pi * np.clip(from_edge / self.fade_s, 0, 1)
+        rate = np.where(t < self.duration_s / 2, 1, -1) * fading * np.pi / self.fade_s
+        fade, fade_speed = (1 - np.cos(phase)) / 2, rate * np.sin(phase) / 2
+        fade_acceleration = rate**2 * np.cos(phase) / 2
+        sine, cosine = np.sin(omega * t), np.cos(omega * t)
+        return self.amplitude_rad * np.stack(
+            [
+                fade * sine,
+                fade_speed * sine + fade * omega * cosine,
+                (fade_acceleration - fade * omega**2) * sine + 2 * fade_speed * omega * cosine,
+            ]
+        )

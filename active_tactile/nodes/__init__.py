@@ -1,0 +1,1 @@
+"""The ROS 2 nodes and clients: the only code that imports rclpy."""

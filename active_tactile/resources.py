@@ -1,0 +1,18 @@
+"""Finding the files that ship with the package, in a checkout or an install by pip or colcon."""
+
+from pathlib import Path
+
+_PACKAGE = Path(__file__).absolute().parent
+
+
+def share_path(relative: str) -> Path:
+    """The place of a file under `config/`, `launch/` or `msg/`."""
+    roots = [_PACKAGE.parent, *(prefix / "share" / "active_tactile" for prefix in _PACKAGE.parents)]
+    return next(root for root in roots if (root / "package.xml").is_file()) / relative
+
+
+def model_path(name_or_path: str | Path) -> Path:
+    """The file of a shipped model, `sim` or `gazebo`; anything else is a path."""
+    if name_or_path in ("sim", "gazebo"):
+        return _PACKAGE / "models" / f"{name_or_path}.npz"
+    return Path(name_or_path).expanduser()

@@ -1,0 +1,5 @@
+# A node's sign of life, ten times a second by the wall clock.
+
+string node
+string problem  # why no goal can run now; empty when the node is ready
+string setup    # JSON object: the node's settings that a model depends on
