@@ -1,0 +1,12 @@
+# The arm of both simulators: an LWR 4+, with the lower of its two published speeds for each joint.
+/**:
+  ros__parameters:
+    joints: [joint_1, joint_2, joint_3, joint_4, joint_5, joint_6, joint_7]
+    rocking_joint: joint_7
+    position_limits_deg: [170.0, 120.0, 170.0, 120.0, 170.0, 120.0, 170.0]
+    speed_limits_deg_s: [110.0, 110.0, 112.5, 112.5, 180.0, 112.5, 112.5]
+    acceleration_limits_deg_s2: [570.0, 570.0, 570.0, 570.0, 570.0, 570.0, 570.0]
+    simulated: true
+    # Nothing can be harmed, and a busy computer should not end a goal.
+    joint_timeout_s: 5.0
+    run_timeout_s: 5.0
