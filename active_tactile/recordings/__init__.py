@@ -1,0 +1,1 @@
+"""Bags and tables: writing and reading them needs no ROS."""

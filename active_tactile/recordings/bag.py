@@ -1,0 +1,210 @@
+"""A bag as topics and serialised messages, whatever its storage and its state."""
+
+import re
+import shutil
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import closing, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Self
+
+import yaml
+from rosbags.rosbag1 import Reader as Ros1Reader
+from rosbags.rosbag2.storage_mcap import McapReader
+from rosbags.rosbag2.storage_sqlite3 import Sqlite3Reader
+
+from active_tactile.errors import InputError
+from active_tactile.recordings import salvage
+from active_tactile.recordings.salvage import Messages, Topic, zstd
+
+_STORAGES = {b"\x89MCAP": "mcap", b"SQLit": "sqlite3", b"#ROSB": "ros1"}
+_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+_STORAGE_NAME = re.compile(r"[^.].*\.(mcap|db3|bag|bag\.active)(\.zstd)?", re.IGNORECASE)
+# rosbags keeps a ROS 1 bag's whole index in memory, so a larger one is read from its start.
+_MAX_INDEXED_ROS1_BYTES = 2**27
+
+_Reader = McapReader | Sqlite3Reader | Ros1Reader
+
+
+def find_bags(paths: Iterable[str | Path]) -> list[Path]:
+    """The bags that these paths name, each once. A folder of bags stands for all of them."""
+    bags: dict[Path, Path] = {}
+    for given in paths:
+        path = Path(given).expanduser()
+        if path.name == "metadata.yaml":
+            path = path.parent
+        found = [path]
+        if path.is_dir() and not _is_rosbag2(path):
+            inside = sorted(path.iterdir(), key=_natural_order)
+            found = [p for p in inside if _is_storage(p) or _is_rosbag2(p)] or found
+        for bag in found:
+            bags.setdefault(bag.resolve(), bag)
+    return list(bags.values())
+
+
+class Bag:
+    """A ROS 1 bag, or a rosbag2 folder or bare file in MCAP or sqlite3.
+
+    Counts come from the files themselves. metadata.yaml is missing after a crash, and where its
+    QoS differs from the file's, rosbags' folder reader skips the topic in silence.
+    """
+
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path).expanduser()
+        self.name = self.path.resolve().name
+        self.damage: list[str] = []
+        self._scratch = TemporaryDirectory(prefix="active-tactile-")
+        try:
+            self._files = [self._open(file) for file in self._list_files()]
+        except BaseException:
+            self.close()
+            raise
+        self.ros1 = self._files[0].storage == "ros1"
+        self.counts: Counter[Topic] = Counter()
+        for file in self._files:
+            self.counts.update(file.counts)
+
+    def messages(self, topics: Collection[Topic]) -> Messages:
+        """These topics' messages in the order of recording. What is lost is told in `damage`."""
+        for file in self._files:
+            for topic, data in file.messages(topics):
+                # rosbag2 can compress each message. No CDR message starts with these bytes.
+                if data[:4] == _ZSTD_MAGIC and not self.ros1:
+                    with suppress(zstd.ZstdError):
+                        data = zstd.decompress(data)
+                yield topic, data
+
+    def list_topics(self) -> str:
+        """The topics and their types, for an error message."""
+        return ", ".join(f"{name} ({type_})" for name, type_ in sorted(self.counts)) or "none"
+
+    def close(self) -> None:
+        """Remove the unpacked copies of compressed files."""
+        self._scratch.cleanup()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _list_files(self) -> list[Path]:
+        if not self.path.exists():
+            raise InputError(f"there is no bag at {self.path}: check the path")
+        if not self.path.is_dir():
+            return [self.path]
+        folders = [self.path, *sorted(self.path.glob("resumed-*"), key=_natural_order)]
+        files = [file for folder in folders for file in _storage_files(folder)]
+        if not files:
+            raise InputError(f"{self.path} is not a bag: it holds no .mcap, .db3 or .bag file")
+        with suppress(OSError, ValueError, yaml.YAMLError, LookupError, TypeError):
+            metadata = yaml.safe_load((self.path / "metadata.yaml").read_bytes())
+            for name in metadata["rosbag2_bagfile_information"]["relative_file_paths"]:
+                if not (self.path / Path(name).name).exists():
+                    self.damage.append(f"{name} is missing, though metadata.yaml lists it")
+        return files
+
+    def _open(self, path: Path) -> "_File":
+        name = path.name
+        if _head(path).startswith(_ZSTD_MAGIC):
+            packed, path = path, Path(self._scratch.name, f"{path.parent.name}-{path.stem}")
+            # A file that was cut short unpacks to one that is cut short, and is reported as that.
+            with path.open("wb") as unpacked, suppress(EOFError, zstd.ZstdError):
+                with zstd.open(packed) as source:
+                    shutil.copyfileobj(source, unpacked)
+        storage = _STORAGES.get(_head(path))
+        if storage is None and not self.path.is_dir():
+            raise InputError(f"{self.path} is not a bag: it is neither MCAP, sqlite3 nor ROS 1")
+        return _File(name, path, storage or "mcap", self.damage)
+
+
+class _File:
+    """One file of a bag: read through its index if it has one, or else from its start.
+
+    Damage surfaces from the storage libraries as almost any exception, hence the broad catches.
+    """
+
+    def __init__(self, name: str, path: Path, storage: str, damage: list[str]) -> None:
+        self.storage = storage
+        self._name, self._path, self._damage = name, path, damage
+        self.counts: Counter[Topic] = Counter()
+        self._indexed = not Path(f"{path}-wal").exists() and not (
+            storage == "ros1" and path.stat().st_size > _MAX_INDEXED_ROS1_BYTES
+        )
+        if self._indexed:
+            try:
+                with closing(self._reader()) as reader:
+                    for connection in reader.connections:
+                        topic = Topic(connection.topic, connection.msgtype)
+                        self.counts[topic] += connection.msgcount
+            except Exception:
+                self._indexed = False
+        if not self._indexed:
+            self.counts = Counter(topic for topic, _ in self._salvage())
+
+    def messages(self, topics: Collection[Topic]) -> Messages:
+        if not self._indexed:
+            yield from (message for message in self._salvage() if message[0] in topics)
+            return
+        read = 0
+        try:
+            with closing(self._reader()) as reader:
+                known = {c.id: Topic(c.topic, c.msgtype) for c in reader.connections}
+                if wanted := [c for c in reader.connections if known[c.id] in topics]:
+                    for connection, _, data in reader.messages(wanted):
+                        read += 1
+                        yield known[connection.id], data
+        except Exception:
+            listed = sum(self.counts[topic] for topic in topics)
+            self._report(f"is damaged: the last {listed - read} of {listed} messages are lost")
+
+    def _reader(self) -> _Reader:
+        kinds: dict[str, type[_Reader]] = {"mcap": McapReader, "sqlite3": Sqlite3Reader}
+        reader = kinds.get(self.storage, Ros1Reader)(self._path)
+        reader.open()
+        return reader
+
+    def _salvage(self) -> Iterator[tuple[Topic, bytes]]:
+        read = 0
+        try:
+            for message in salvage.READERS[self.storage](self._path):
+                read += 1
+                yield message
+        except Exception:
+            self._report(f"is cut short: {read} messages can be read, and any after them are lost")
+
+    def _report(self, what: str) -> None:
+        if not any(told.startswith(f"{self._name} is ") for told in self._damage):
+            self._damage.append(f"{self._name} {what}")
+
+
+def _head(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(5)
+
+
+def _is_storage(path: Path) -> bool:
+    return bool(_STORAGE_NAME.fullmatch(path.name)) and path.is_file()
+
+
+def _is_rosbag2(path: Path) -> bool:
+    """Whether a folder is one recording, finished or not, and not a collection of them."""
+    if not path.is_dir():
+        return False
+    own_name = re.compile(rf"{re.escape(path.resolve().name)}(_\d+)?\.(mcap|db3|bag).*")
+    return any(
+        inside.name in ("metadata.yaml", "resumed-1") or own_name.fullmatch(inside.name)
+        for inside in path.iterdir()
+    )
+
+
+def _storage_files(folder: Path) -> list[Path]:
+    files = sorted(filter(_is_storage, folder.iterdir()), key=_natural_order)
+    # Playing a compressed bag leaves an unpacked copy beside each file.
+    return [file for file in files if file.suffix != ".zstd" or file.with_suffix("") not in files]
+
+
+def _natural_order(path: Path) -> list[str]:
+    """Sorts bag_2 before bag_10."""
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", path.name)]

@@ -1,0 +1,144 @@
+"""Reading a bag's file from its start, for files that have no sound index.
+
+rosbags refuses those, and a recorder that was killed or ran out of space leaves one. Each reader
+yields what it can, then raises if the file ends early or is damaged.
+"""
+
+import bz2
+import sqlite3
+import struct
+import sys
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from io import BytesIO
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from lz4.frame import LZ4FrameDecompressor
+from rosbags.rosbag1.reader import Header, RecordType, normalize, read_bytes, read_uint32
+from rosbags.typesys.msg import normalize_msgtype
+
+if sys.version_info >= (3, 14):
+    from compression import zstd as zstd
+else:
+    from backports import zstd as zstd
+
+# Recorders write chunks of about 1 MB. A larger length than this is taken for damage.
+_MAX_RECORD_BYTES = 2**28
+# Streaming decompressors also give the start of a chunk that was cut short.
+_DECOMPRESSORS = {
+    "zstd": zstd.ZstdDecompressor,
+    "lz4": LZ4FrameDecompressor,
+    "bz2": bz2.BZ2Decompressor,
+}
+# Record kinds, from mcap.dev/spec.
+_SCHEMA, _CHANNEL, _MESSAGE, _CHUNK, _DATA_END = 3, 4, 5, 6, 15
+
+
+class Topic(NamedTuple):
+    """A topic's name, and its type as ROS 2 spells it."""
+
+    name: str
+    type: str
+
+
+Messages = Iterator[tuple[Topic, bytes]]
+
+
+def read_mcap(path: Path) -> Messages:
+    """The messages of an MCAP file."""
+    types: dict[bytes, str] = {}
+    topics: dict[bytes, Topic] = {}
+    with path.open("rb") as file:
+        file.seek(8)
+        for kind, body in _mcap_records(file):
+            if kind == _MESSAGE:
+                yield topics[body[:2]], body[22:]
+            elif kind == _SCHEMA:
+                types[body[:2]] = _text(body, 2)
+            elif kind == _CHANNEL:
+                topics[body[:2]] = Topic(_text(body, 4), types.get(body[2:4], ""))
+            elif kind == _DATA_END:
+                return
+    raise EOFError
+
+
+def read_ros1(path: Path) -> Messages:
+    """The messages of a ROS 1 bag."""
+    topics: dict[int, Topic] = {}
+    with path.open("rb") as file:
+        file.readline(32)
+        for header, body in _ros1_records(file, path.stat().st_size):
+            kind = header.get_uint8("op")
+            if kind == RecordType.MSGDATA:
+                yield topics[header.get_uint32("conn")], body
+            elif kind == RecordType.CONNECTION:
+                fields = Header.read(BytesIO(struct.pack("<I", len(body)) + body))
+                topics[header.get_uint32("conn")] = Topic(
+                    normalize(header.get_string("topic")),
+                    normalize_msgtype(fields.get_string("type")),
+                )
+            elif kind == RecordType.CHUNK_INFO:
+                return
+    raise EOFError
+
+
+def read_sqlite(path: Path) -> Messages:
+    """The messages of an sqlite3 file, those still in its write-ahead log included."""
+    with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as database:
+        # Without this, SQLite refuses a file that is shorter than its header says.
+        database.execute("PRAGMA writable_schema = ON")
+        rows = database.execute("SELECT id, name, type FROM topics")
+        topics = {key: Topic(name, type_) for key, name, type_ in rows}
+        for key, data in database.execute("SELECT topic_id, data FROM messages ORDER BY id"):
+            yield topics[key], data
+
+
+READERS: dict[str, Callable[[Path], Messages]] = {
+    "mcap": read_mcap,
+    "ros1": read_ros1,
+    "sqlite3": read_sqlite,
+}
+
+
+def _mcap_records(file: BinaryIO, in_chunk: bool = False) -> Iterator[tuple[int, bytes]]:
+    while head := file.read(9):
+        kind, length = struct.unpack("<BQ", head)
+        body = file.read(min(length, _MAX_RECORD_BYTES))
+        if kind == _CHUNK and not in_chunk:
+            compression = _text(body, 28)
+            records = _decompress(compression, body[40 + len(compression) :])
+            (checksum,) = struct.unpack_from("<I", body, 24)
+            if len(body) == length and checksum not in (0, zlib.crc32(records)):
+                raise ValueError("a chunk's checksum is wrong")
+            yield from _mcap_records(BytesIO(records), in_chunk=True)
+        if len(body) < length:
+            raise EOFError
+        yield kind, body
+
+
+def _ros1_records(
+    file: BinaryIO, size: int, in_chunk: bool = False
+) -> Iterator[tuple[Header, bytes]]:
+    while file.tell() < size:
+        header = Header.read(file)
+        length = min(read_uint32(file), _MAX_RECORD_BYTES)
+        if header.get_uint8("op") == RecordType.CHUNK and not in_chunk:
+            # rosbag fills in a chunk's length last, so the one it was writing says 0.
+            body = file.read(length or _MAX_RECORD_BYTES)
+            records = _decompress(header.get_string("compression"), body)
+            yield from _ros1_records(BytesIO(records), len(records), in_chunk=True)
+        else:
+            yield header, read_bytes(file, length)
+
+
+def _decompress(compression: str, data: bytes) -> bytes:
+    if compression in ("", "none"):
+        return data
+    return _DECOMPRESSORS[compression]().decompress(data, _MAX_RECORD_BYTES)
+
+
+def _text(record: bytes, offset: int) -> str:
+    (length,) = struct.unpack_from("<I", record, offset)
+    return record[offset + 4 : offset + 4 + length].decode()
