@@ -1,0 +1,108 @@
+"""What is believed of the state, as users read it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from active_tactile.errors import InputError
+from active_tactile.inference.arrays import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Marginal:
+    """The density of one dimension at rising points, in any scale."""
+
+    points: Array
+    heights: Array
+
+    @cached_property
+    def cumulative(self) -> Array:
+        areas = np.diff(self.points) * (self.heights[1:] + self.heights[:-1]) / 2
+        return np.concatenate([[0.0], np.cumsum(areas)])
+
+    @property
+    def density(self) -> Array:
+        return self.heights / self.cumulative[-1]
+
+    def quantile(self, levels: ArrayLike) -> Array:
+        return np.interp(np.multiply(levels, self.cumulative[-1]), self.cumulative, self.points)
+
+    def moments(self) -> tuple[float, float]:
+        """The mean and the standard deviation."""
+        masses = self.heights * cell_widths(self.points) / self.cumulative[-1]
+        mean = masses @ self.points
+        return float(mean), float(np.sqrt(masses @ (self.points - mean) ** 2))
+
+
+@dataclass(frozen=True, eq=False)
+class Belief:
+    """A posterior over the state. With `outside_model`, the observations fit no trained state."""
+
+    mean: Array  # (dθ,)
+    std: Array  # (dθ,)
+    marginals: tuple[Marginal, ...]
+    outside_model: bool = False
+
+    @classmethod
+    def from_marginals(cls, marginals: Sequence[Marginal]) -> "Belief":
+        mean, std = np.array([marginal.moments() for marginal in marginals]).T
+        return cls(mean, std, tuple(marginals))
+
+    @classmethod
+    def from_gaussian(cls, mean: Array, std: Array) -> "Belief":
+        z = np.linspace(-6, 6, 481)
+        heights = np.exp(-0.5 * z**2)
+        marginals = (Marginal(m + s * z, heights) for m, s in zip(mean, std, strict=True))
+        return cls(mean, std, tuple(marginals))
+
+    @classmethod
+    def from_samples(cls, samples: Array, weights: Array) -> "Belief":
+        """From samples (k, dθ) and weights that sum to 1."""
+        mean = weights @ samples
+        std = np.sqrt(weights @ (samples - mean) ** 2)
+        marginals = [
+            _histogram(column, weights, max(spread, 1e-9 * abs(centre), 1e-100))
+            for column, centre, spread in zip(samples.T, mean, std, strict=True)
+        ]
+        return cls(mean, std, tuple(marginals))
+
+    def interval(self, level: float = 0.95) -> Array:
+        """The central interval that holds the state with this probability: (dθ, 2)."""
+        if not 0 < level < 1:
+            raise InputError(f"an interval's level lies between 0 and 1, such as 0.95, not {level}")
+        tails = [(1 - level) / 2, (1 + level) / 2]
+        return np.array([marginal.quantile(tails) for marginal in self.marginals])
+
+    def density(self, dimension: int = 0) -> tuple[Array, Array]:
+        """Rising, unevenly spaced points in one dimension, and the density at each."""
+        if not 0 <= dimension < len(self.marginals):
+            raise InputError(f"the state's dimensions are 0 to {len(self.marginals) - 1}")
+        return self.marginals[dimension].points, self.marginals[dimension].density
+
+    def doubted(self, prior: "Belief") -> "Belief":
+        """This belief marked as outside the model: the same best guess, but half the prior."""
+        marginals = []
+        for own, wide in zip(self.marginals, prior.marginals, strict=True):
+            points = np.union1d(own.points, wide.points)
+            heights = [np.interp(points, part.points, part.density, 0, 0) for part in (own, wide)]
+            marginals.append(Marginal(points, heights[0] + heights[1]))
+        variance = (self.std**2 + prior.std**2 + (prior.mean - self.mean) ** 2) / 2
+        return Belief(self.mean, np.sqrt(variance), tuple(marginals), outside_model=True)
+
+
+def cell_widths(points: Array) -> Array:
+    """The trapezoid rule's weights for rising points."""
+    padded = np.concatenate([points[:1], points, points[-1:]])
+    return (padded[2:] - padded[:-2]) / 2
+
+
+def _histogram(values: Array, weights: Array, std: float) -> Marginal:
+    """Bins a twentieth of a deviation wide, lightly smoothed, which widens intervals by 0.5%."""
+    mean = weights @ values
+    edges = mean + std * np.linspace(-10, 10, 401)
+    masses, _ = np.histogram(np.clip(values, edges[0], edges[-1]), edges, weights=weights)
+    kernel = np.exp(-0.5 * (np.arange(-6, 7) / 2) ** 2)
+    return Marginal((edges[1:] + edges[:-1]) / 2, np.convolve(masses, kernel, "same"))

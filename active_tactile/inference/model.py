@@ -1,0 +1,140 @@
+"""A trained observation model and its file."""
+
+import hashlib
+import json
+import zipfile
+import zlib
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, fields
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from active_tactile.errors import InputError
+from active_tactile.inference.arrays import Array
+from active_tactile.inference.channels import Calibration, Channels
+from active_tactile.inference.gp import GaussianProcess
+from active_tactile.storage import replacing
+
+FORMAT_VERSION = 1
+MAX_UNPACKED_BYTES = 2 * 1024**3
+_NAMES = ("state_names", "action_names", "output_names")
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """How observations y depend on a hidden state θ and an action x, in the user's units."""
+
+    state_names: tuple[str, ...]
+    action_names: tuple[str, ...]
+    output_names: tuple[str, ...]
+    state_range: Array  # (dθ, 2): the lowest and highest in training
+    action_range: Array  # (dx, 2)
+    candidates: Array  # (k, dx): the actions to choose among when the user names none
+    plain: GaussianProcess  # the paper's model, for `gaussian` and `particle`
+    channels: Channels  # the model for `joint`
+    calibration: Calibration = field(default_factory=Calibration)
+    metadata: dict[str, Any] = field(default_factory=dict)  # any JSON
+
+    def __post_init__(self) -> None:
+        states, actions, outputs = (len(getattr(self, names)) for names in _NAMES)
+        shapes = [
+            (self.state_range.shape, (states, 2)),
+            (self.action_range.shape, (actions, 2)),
+            (self.candidates.shape[1:], (actions,)),
+            (self.plain.length_scales.shape, (outputs, states + actions)),
+            (self.channels.centre.shape, (outputs,)),
+            (self.channels.state_warp.shape, (states,)),
+            (self.channels.gp.inputs.shape[1:], (states + actions,)),
+        ]
+        if any(found != wanted for found, wanted in shapes):
+            raise ValueError("its arrays do not fit its names")
+        if (np.diff(np.vstack([self.state_range, self.action_range])) <= 0).any():
+            raise ValueError("a range is empty")
+
+    @cached_property
+    def hash(self) -> str:
+        """Sixteen hex digits that identify the content, the same before and after saving."""
+        digest = hashlib.sha256()
+        for name, array in sorted(self._entries().items()):
+            digest.update(f"{name}{array.shape}".encode())
+            digest.update(array.tobytes())
+        return digest.hexdigest()[:16]
+
+    def save(self, path: str | Path) -> None:
+        """Write the model to exactly this path, atomically."""
+        entries = self._entries()
+        with replacing(path) as file:
+            np.savez(file, **entries)
+
+    def _entries(self) -> dict[str, Any]:
+        header = {names: getattr(self, names) for names in _NAMES}
+        header |= {"calibration": asdict(self.calibration), "metadata": self.metadata}
+        return {
+            "format_version": np.array(FORMAT_VERSION),
+            "header": np.array(json.dumps(header, sort_keys=True)),
+            **_arrays_of(self, ""),
+            **_arrays_of(self.plain, "plain."),
+            **_arrays_of(self.channels, "channels."),
+            **_arrays_of(self.channels.gp, "channels.gp."),
+        }
+
+
+def load_model(path: str | Path) -> Model:
+    """Read a model's file. Nothing in the file is executed."""
+    remedy = "copy it again, or make one with `active-tactile train`"
+    try:
+        # NpzFile, not np.load, which would take any other file for a pickle and advise loading it.
+        with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as entries:
+            if sum(item.file_size for item in entries.zip.infolist()) > MAX_UNPACKED_BYTES:
+                raise InputError(f"{path} unpacks to over 2 GB, which no model does")
+            version = int(entries["format_version"])
+            if version > FORMAT_VERSION:
+                raise InputError(
+                    f"the model {path} has format version {version}, newer than this release "
+                    f"reads ({FORMAT_VERSION}): upgrade active_tactile"
+                )
+            return _model_from(entries)
+    except InputError:
+        raise
+    except FileNotFoundError:
+        raise InputError(
+            f"the model {path} does not exist: check the path, or run `active-tactile train`"
+        ) from None
+    except OSError as error:
+        raise InputError(f"cannot read the model {path}: {error.strerror or error}") from None
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError):
+        raise InputError(f"{path} is truncated, damaged or not a model: {remedy}") from None
+    except (KeyError, ValueError, TypeError, RuntimeError, MemoryError) as error:
+        raise InputError(f"{path} is not a valid model ({error}): {remedy}") from None
+
+
+def _model_from(entries: Mapping[str, Any]) -> Model:
+    def build(kind: Any, prefix: str, **others: Any) -> Any:
+        names = [item.name for item in fields(kind) if item.name not in others]
+        arrays = {name: np.asarray(entries[prefix + name], dtype=np.float64) for name in names}
+        if not all(np.isfinite(array).all() for array in arrays.values()):
+            raise ValueError("it holds numbers that are not finite")
+        return kind(**arrays, **others)
+
+    header = json.loads(str(entries["header"]))
+    return build(
+        Model,
+        "",
+        **{names: tuple(header[names]) for names in _NAMES},
+        plain=build(GaussianProcess, "plain."),
+        channels=build(Channels, "channels.", gp=build(GaussianProcess, "channels.gp.")),
+        calibration=Calibration(**header["calibration"]),
+        metadata=dict(header["metadata"]),
+    )
+
+
+def _arrays_of(part: Any, prefix: str) -> dict[str, Array]:
+    values = {prefix + item.name: getattr(part, item.name) for item in fields(part)}
+    return {
+        name: np.ascontiguousarray(value, dtype=np.float64)
+        for name, value in values.items()
+        if isinstance(value, np.ndarray)
+    }

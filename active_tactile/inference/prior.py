@@ -1,0 +1,87 @@
+"""What is believed of the state before any observation."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from active_tactile.errors import InputError
+from active_tactile.inference.arrays import Array, as_numbers, as_vector
+from active_tactile.inference.belief import Belief, Marginal
+from active_tactile.inference.model import Model
+
+
+@dataclass(frozen=True, eq=False)
+class Prior:
+    """Independent in each dimension: Gaussian, or level on the trained range with fading tails."""
+
+    trained_range: Array  # (dθ, 2)
+    gaussian: tuple[Array, Array] | None = None  # mean and deviation, (dθ,) each
+
+    @classmethod
+    def of(cls, model: Model, gaussian: tuple[ArrayLike, ArrayLike] | None = None) -> "Prior":
+        """The default prior, or a user's (mean, std), in which one number may serve all states."""
+        if gaussian is None:
+            return cls(model.state_range)
+        try:
+            mean, std = gaussian
+        except (TypeError, ValueError):
+            raise InputError("the prior must be a pair (mean, std)") from None
+
+        def per_state(values: ArrayLike, what: str) -> Array:
+            numbers = as_numbers(values, what)
+            if numbers.ndim == 0:
+                numbers = np.full(len(model.state_names), numbers)
+            return as_vector(numbers, model.state_names, what)
+
+        mean, std = per_state(mean, "the prior's mean"), per_state(std, "the prior's std")
+        if (std <= 1e-12 * np.abs(mean)).any():
+            raise InputError(f"the prior's std must be positive, but is {std.tolist()}")
+        return cls(model.state_range, (mean, std))
+
+    @cached_property
+    def bounds(self) -> Array:
+        """Where the prior ends: (dθ, 2)."""
+        if self.gaussian is None:
+            return self.trained_range + np.diff(self.trained_range) * [-0.5, 0.5]
+        mean, std = self.gaussian
+        return mean[:, None] + std[:, None] * [-6, 6]
+
+    @property
+    def mean(self) -> Array:
+        return self.trained_range.mean(axis=1) if self.gaussian is None else self.gaussian[0]
+
+    @property
+    def std(self) -> Array:
+        return self.belief.std if self.gaussian is None else self.gaussian[1]
+
+    @cached_property
+    def belief(self) -> Belief:
+        points = np.linspace(*self.bounds.T, 257)
+        return Belief.from_marginals(
+            [Marginal(*pair) for pair in zip(points.T, np.exp(self._logs(points)).T, strict=True)]
+        )
+
+    def log_density(self, states: Array) -> Array:
+        """Up to a constant, for states (k, dθ): (k,). Finite, and very low, beyond the bounds."""
+        beyond = (states < self.bounds[:, 0]) | (states > self.bounds[:, 1])
+        return (self._logs(states) - 1e6 * beyond).sum(axis=1)
+
+    def sample(self, count: int, rng: np.random.Generator) -> Array:
+        """(count, dθ) states, stratified in each dimension."""
+        levels = [(rng.permutation(count) + rng.random(count)) / count for _ in self.bounds]
+        pairs = zip(self.belief.marginals, levels, strict=True)
+        return np.stack([marginal.quantile(level) for marginal, level in pairs], axis=1)
+
+    def _logs(self, states: Array) -> Array:
+        if self.gaussian is not None:
+            return -0.5 * ((states - self.gaussian[0]) / self.gaussian[1]) ** 2
+        # Exponential tails with a rounded shoulder, which leave 80% on the trained range.
+        return -(np.hypot(distance_outside(states, self.trained_range), 0.05) - 0.05) / 0.09
+
+
+def distance_outside(points: Array, ranges: Array) -> Array:
+    """How far each coordinate of (k, d) lies beyond its range (d, 2), in widths of that range."""
+    low, high = ranges.T
+    return np.maximum(np.maximum(low - points, points - high), 0) / (high - low)

@@ -1,0 +1,1 @@
+"""Fitting and calibrating models. The only package that imports torch."""
