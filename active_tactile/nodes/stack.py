@@ -1,0 +1,69 @@
+"""Several nodes on one executor, for commands that need no launcher."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from rclpy.context import Context
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+
+from active_tactile.nodes.process import ros_context
+
+N = TypeVar("N", bound=Node)
+# Keeps a simulation's or a replay's global topics in its namespace, away from a real rig.
+ISOLATION = ("/clock:=clock", "/diagnostics:=diagnostics")
+
+
+class Stack:
+    """Nodes that share a namespace, parameter files and an executor."""
+
+    def __init__(self, context: Context, cleanup: ExitStack) -> None:
+        self._context = context
+        self._cleanup = cleanup
+        self._executor = SingleThreadedExecutor(context=context)
+
+    def add(self, make_node: Callable[..., N], **parameters: Any) -> N:
+        """Start a node. `parameters` take precedence over the files."""
+        node = make_node(
+            context=self._context,
+            parameter_overrides=[
+                Parameter(name, value=value) for name, value in parameters.items()
+            ],
+            # Each service slows every turn of the executor, and the parameters are read-only.
+            start_parameter_services=False,
+            enable_rosout=False,
+        )
+        self._cleanup.callback(node.destroy_node)
+        self._executor.add_node(node)
+        return node
+
+    def spin_until(self, done: Callable[[], object], timeout_s: float = float("inf")) -> bool:
+        """Run the nodes until `done()`, and say whether that came in time."""
+        deadline = time.monotonic() + timeout_s
+        while not done():
+            if time.monotonic() > deadline:
+                return False
+            self._executor.spin_once(timeout_sec=0.05)
+        return True
+
+
+@contextmanager
+def open_stack(
+    namespace: str = "/",
+    files: Sequence[Path] = (),
+    remappings: Sequence[str] = (),
+    log_level: str = "info",
+    domain_id: int | None = None,
+) -> Iterator[Stack]:
+    """A stack whose nodes are destroyed, last first, when the block ends."""
+    arguments = ["--ros-args", "-r", f"__ns:=/{namespace.strip('/')}", "--log-level", log_level]
+    for file in files:
+        arguments += ["--params-file", str(file)]
+    for remapping in remappings:
+        arguments += ["-r", remapping]
+    with ros_context(arguments, domain_id) as context, ExitStack() as cleanup:
+        yield Stack(context, cleanup)

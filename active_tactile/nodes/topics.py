@@ -1,0 +1,83 @@
+"""The viscosity graph's topics: name, type, quality of service and meaning, each stated once."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from builtin_interfaces.msg import Time
+from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.node import Node
+from rclpy.publisher import Publisher
+from rclpy.qos import DurabilityPolicy, QoSPolicyKind, QoSProfile
+from rclpy.qos_overriding_options import QoSOverridingOptions
+from rclpy.subscription import Subscription
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Empty
+from trajectory_msgs.msg import JointTrajectory
+
+from active_tactile import msg
+from active_tactile.action import EstimateViscosity
+
+EVENTS = QoSProfile(depth=100)
+# Deep enough for a whole shake, which a simulator or a replay sends far faster than real time.
+STREAM = QoSProfile(depth=2000)
+# After a cut link only the last trajectory, the brake, may still be delivered.
+NEWEST = QoSProfile(depth=1)
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+
+@dataclass(frozen=True)
+class Interface:
+    """A service or an action. The reference page lists each one that a module here declares."""
+
+    name: str
+    type: Any
+    description: str
+
+
+@dataclass(frozen=True)
+class Topic(Interface):
+    """A topic. All are reliable; the `qos_overrides` parameters can make a subscription best-effort."""
+
+    qos: QoSProfile
+
+    def publisher(self, node: Node) -> Publisher:
+        return node.create_publisher(self.type, self.name, self.qos)
+
+    def subscribe(
+        self, node: Node, callback: Callable[[Any], None], **options: Any
+    ) -> Subscription:
+        overridable = QoSOverridingOptions([QoSPolicyKind.RELIABILITY])
+        qos = QoSProfile(depth=self.qos.depth, durability=self.qos.durability)  # rclpy alters it.
+        return node.create_subscription(
+            self.type, self.name, callback, qos, qos_overriding_options=overridable, **options
+        )
+
+
+FRAMES = Topic("tactile/frames", msg.TactileFrame, "The pads, 31.6 times a second", STREAM)
+LAYOUT = Topic("tactile/layout", msg.TactileLayout, "Which pad is on which finger", LATCHED)
+JOINT_STATES = Topic("joint_states", JointState, "The arm's measured joints", STREAM)
+TRAJECTORY = Topic("joint_trajectory", JointTrajectory, "Motion for the arm's controller", NEWEST)
+RUN = Topic("run", msg.Run, "The goal's state; the arm moves only while it says `running`", EVENTS)
+COMMAND = Topic("shake/command", msg.ShakeCommand, "The frequency of the next shake", EVENTS)
+STATUS = Topic("shake/status", msg.ShakeStatus, "A shake began, failed or was refused", EVENTS)
+FEATURES = Topic("features", msg.Features, "A shake's features, or why it was dropped", EVENTS)
+BELIEF = Topic("belief", msg.Belief, "The viscosity, and the shakes that led to it", LATCHED)
+INFORMATION = Topic("information", msg.Information, "What each frequency should tell", LATCHED)
+LABEL = Topic("label", msg.Label, "The true viscosity, for recordings", LATCHED)
+RECEIPT = Topic("samples_taken", Empty, "One for every 64 samples taken; it paces a replay", EVENTS)
+SAMPLES_PER_RECEIPT = 64
+HEARTBEAT = Topic("heartbeat", msg.Heartbeat, "Each node's readiness and set-up, at 10 Hz", EVENTS)
+DIAGNOSTICS = Topic("/diagnostics", DiagnosticArray, "Each node's health, at 1 Hz", EVENTS)
+CLOCK = Topic("/clock", Clock, "Simulated time", EVENTS)
+ESTIMATE = Interface("estimate_viscosity", EstimateViscosity, "Shakes until the viscosity is known")
+
+
+def to_stamp(nanoseconds: int) -> Time:
+    seconds, rest = divmod(int(nanoseconds), 10**9)
+    return Time(sec=seconds, nanosec=rest)
+
+
+def to_nanoseconds(stamp: Time) -> int:
+    return stamp.sec * 10**9 + stamp.nanosec

@@ -1,0 +1,213 @@
+"""Starts a launch file's nodes as processes, so that tests exercise the wiring that ships.
+
+Where `ros2` is on PATH, the real launcher does it. Otherwise a strict reader does, which knows only
+the part of the XML format that our files use, and refuses the rest.
+"""
+
+import os
+import re
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from xml.etree import ElementTree
+
+import yaml
+
+from active_tactile.resources import share_path
+
+ATTRIBUTES = {
+    "arg": {"name", "default", "description"},
+    "let": {"name", "value"},
+    "group": set(),
+    "include": {"file"},
+    "node": {"pkg", "exec", "name", "namespace", "output", "respawn", "on_exit"},
+    "param": {"name", "value", "from", "type"},
+    "remap": {"from", "to"},
+}
+CONDITIONAL = {"let", "group", "include", "node"}
+
+
+@dataclass(frozen=True)
+class NodeCommand:
+    name: str
+    executable: str
+    arguments: list[str]
+    parameters: list  # files, and mappings that become files
+    ends_launch: bool
+
+
+def read_launch_file(name, **arguments):
+    """The nodes that `ros2 launch active_tactile NAME key:=value …` would start."""
+    root = ElementTree.parse(share_path("launch") / name).getroot()
+    unknown = set(arguments) - {arg.get("name") for arg in root.findall("arg")}
+    assert not unknown, f"{name} has no argument {unknown}"
+    return list(_walk(root, {key: _as_text(value) for key, value in arguments.items()}))
+
+
+def _as_text(value):
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _substitute(text, scope):
+    def evaluate(match):
+        # Substituted values stay one word, as in the real launcher.
+        kind, *words = [word.replace("\0", " ") for word in shlex.split(match[1])]
+        match kind, words:
+            case "var", [name]:
+                value = scope[name]
+            case "find-pkg-share", ["active_tactile"]:
+                value = share_path("")
+            case "equals", [left, right]:
+                value = left == right
+            case "not-equals", [left, right]:
+                value = left != right
+            case _:
+                raise AssertionError(f"unsupported substitution {match[0]}")
+        return _as_text(value).replace(" ", "\0")
+
+    count = 1
+    while count:
+        text, count = re.subn(r"\$\(([^()]*)\)", evaluate, text)
+    return text.replace("\0", " ")
+
+
+def _check(element):
+    allowed = ATTRIBUTES[element.tag] | ({"if", "unless"} if element.tag in CONDITIONAL else set())
+    assert set(element.attrib) <= allowed, f"unsupported: <{element.tag}> with {element.attrib}"
+
+
+def _enabled(element, scope):
+    truth = {"true": True, "1": True, "false": False, "0": False}
+    wanted = truth[_substitute(element.get("if", "true"), scope).lower()]
+    return wanted and not truth[_substitute(element.get("unless", "false"), scope).lower()]
+
+
+def _walk(parent, scope):
+    for element in parent:
+        _check(element)
+        if not _enabled(element, scope):
+            continue
+        name = element.get("name")
+        match element.tag:
+            case "arg":
+                assert element.get("description"), f"the argument {name} is undocumented"
+                if name not in scope:
+                    assert "default" in element.attrib, f"the argument {name} is required"
+                    scope[name] = _substitute(element.get("default"), scope)
+            case "let":
+                scope[name] = _substitute(element.get("value"), scope)
+            case "group":
+                yield from _walk(element, dict(scope))
+            case "include":
+                for arg in element:
+                    assert arg.tag == "arg"
+                    scope[arg.get("name")] = _substitute(arg.get("value"), scope)
+                file = _substitute(element.get("file"), scope)
+                yield from _walk(ElementTree.parse(file).getroot(), scope)
+            case "node":
+                yield _node(element, scope)
+            case _:
+                raise AssertionError(f"<{element.tag}> belongs inside <node>")
+
+
+def _node(element, scope):
+    node = {key: _substitute(value, scope) for key, value in element.attrib.items()}
+    assert node["pkg"] == "active_tactile"
+    arguments, parameters = [], []
+    if "name" in node:
+        arguments += ["-r", f"__node:={node['name']}"]
+    if node.get("namespace"):
+        arguments += ["-r", f"__ns:=/{node['namespace'].strip('/')}"]
+    for child in element:
+        _check(child)
+        item = {key: _substitute(value, scope) for key, value in child.attrib.items()}
+        if child.tag == "remap":
+            arguments += ["-r", f"{item['from']}:={item['to']}"]
+        elif "from" in item:
+            assert Path(item["from"]).is_file(), f"{item['from']} is missing"
+            parameters.append(item["from"])
+        else:
+            as_text = item.get("type") == "str" or not item["value"]
+            parameters.append(
+                {item["name"]: item["value"] if as_text else yaml.safe_load(item["value"])}
+            )
+    name = node.get("name", node["exec"])
+    return NodeCommand(name, node["exec"], arguments, parameters, node.get("on_exit") == "shutdown")
+
+
+class Launch:
+    """The running nodes of a launch file. `prefix(name)` may wrap a node's command."""
+
+    def __init__(self, nodes, folder, prefix=lambda name: []):
+        self.nodes = {node.name: node for node in nodes}
+        self.processes = {}
+        self._folder = Path(folder)
+        self._prefix = prefix
+        self._log = self._folder / "output.log"
+        self._log.touch()
+
+    @property
+    def output(self):
+        return self._log.read_text()
+
+    def start(self, name):
+        """Start one node, or start it again after `kill`."""
+        node = self.nodes[name]
+        script = Path(sys.prefix, "lib", "active_tactile", node.executable)
+        command = [*self._prefix(name), sys.executable, script, "--ros-args", *node.arguments]
+        for index, parameters in enumerate(node.parameters):
+            file = parameters
+            if isinstance(parameters, dict):
+                file = self._folder / f"{name}_{index}.yaml"
+                file.write_text(yaml.safe_dump({"/**": {"ros__parameters": parameters}}))
+            command += ["--params-file", file]
+        self.run(name, command)
+
+    def run(self, name, command):
+        with self._log.open("a") as log:
+            self.processes[name] = subprocess.Popen(
+                command, stdout=log, stderr=log, cwd=self._folder, process_group=0
+            )
+
+    def kill(self, name):
+        self.processes[name].kill()
+        self.processes[name].wait()
+
+    def interrupt(self, timeout_s=20):
+        """Press Ctrl-C, and return each process's exit status."""
+        running = [process for process in self.processes.values() if process.poll() is None]
+        for process in running:
+            os.killpg(process.pid, signal.SIGINT)
+        deadline = time.monotonic() + timeout_s
+        for process in running:
+            try:
+                process.wait(max(deadline - time.monotonic(), 0))
+            except subprocess.TimeoutExpired:
+                os.killpg(process.pid, signal.SIGKILL)
+                process.wait()
+        return {name: process.returncode for name, process in self.processes.items()}
+
+
+@contextmanager
+def launched(name, *, separately=False, **arguments):
+    """Run a launch file. With `separately`, each node can be killed and restarted by name."""
+    with tempfile.TemporaryDirectory() as folder:
+        launch = Launch(read_launch_file(name, **arguments), folder)
+        try:
+            if shutil.which("ros2") and not separately:
+                words = [f"{key}:={_as_text(value)}" for key, value in arguments.items()]
+                launch.run("ros2", ["ros2", "launch", "active_tactile", name, *words])
+            else:
+                for node in launch.nodes:
+                    launch.start(node)
+            yield launch
+        finally:
+            launch.interrupt()
+            print(launch.output)
