@@ -1,0 +1,51 @@
+"""Turning the tactile controller's milliseconds into the host's time."""
+
+_WRAP_MS = 2**32
+# How fast the estimate may rise: ten times the drift of an ordinary crystal.
+_CREEP = 1e-3
+# Frames that all seem this late for this long mean that a clock has changed, not that they waited.
+_LATE_NS = 5_000_000
+_PATIENCE_NS = 1_000_000_000
+
+
+class ControllerClock:
+    """Stamps frames by when they were scanned, free of the line's and the scheduler's jitter.
+
+    A frame can be delayed but never early, so the smallest difference between arrival and the
+    controller's time is the best estimate of the offset between the clocks. The estimate falls at
+    once and creeps up slowly, which follows drift in both directions.
+    """
+
+    def __init__(self) -> None:
+        self._time_ms: int | None = None
+        self._estimate_ns = self._stamp_ns = self._arrival_ns = 0
+        self._late_since_ns: int | None = None
+        self._least_lag_ns = 0
+
+    def stamp(self, time_ms: int, arrival_ns: int, transit_s: float = 0.0) -> int | None:
+        """A frame's time on the host, or None for a repeat. It rises while the host's does."""
+        if time_ms == self._time_ms:
+            return None
+        sent_ns = arrival_ns - round(transit_s * 1e9)
+        if self._time_ms is None or arrival_ns < self._arrival_ns:
+            self._estimate_ns, self._stamp_ns, self._late_since_ns = sent_ns, -1, None
+        else:
+            # A restart looks like a step of weeks, which the arrival cuts short.
+            step_ns = (time_ms - self._time_ms) % _WRAP_MS * 1_000_000
+            self._estimate_ns = min(self._estimate_ns + round(step_ns * (1 + _CREEP)), sent_ns)
+            self._catch_up(sent_ns)
+        self._time_ms, self._arrival_ns = time_ms, arrival_ns
+        self._stamp_ns = max(self._estimate_ns, self._stamp_ns + 1)
+        return self._stamp_ns
+
+    def _catch_up(self, sent_ns: int) -> None:
+        lag_ns = sent_ns - self._estimate_ns
+        if lag_ns < _LATE_NS:
+            self._late_since_ns = None
+        elif self._late_since_ns is None:
+            self._late_since_ns, self._least_lag_ns = sent_ns, lag_ns
+        else:
+            self._least_lag_ns = min(self._least_lag_ns, lag_ns)
+            if sent_ns - self._late_since_ns > _PATIENCE_NS:
+                self._estimate_ns += self._least_lag_ns
+                self._late_since_ns = None
