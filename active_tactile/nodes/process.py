@@ -5,7 +5,6 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-import rclpy
 from rclpy.context import Context
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
@@ -22,7 +21,7 @@ def ros_context(arguments: Sequence[str] = (), domain_id: int | None = None) -> 
     try:
         yield context
     finally:
-        rclpy.try_shutdown(context=context, uninstall_handlers=False)
+        context.try_shutdown()
 
 
 @contextmanager
