@@ -21,7 +21,7 @@ POSE_TOLERANCE_RAD = 0.005  # how far from the pose a shake may begin
 BRAKE_S = 0.4
 MAX_DURATION_S = 20.0  # if the sender dies, the shake runs to its end
 MAX_FREQUENCY_HZ = 5.0
-MIN_FADE_S = 0.4
+MIN_FADE_S = 0.25
 _LEAD_IN_S = 0.2  # the first point; until then the controller closes any gap to the pose
 _STEP_S = 0.05
 
@@ -35,7 +35,7 @@ class Arm:
     """The joints of one trajectory controller, and the limit of each in either direction."""
 
     joints: tuple[str, ...]
-    rocking_joint: str
+    joint: str  # the one that rocks the bottle
     position_limits_deg: tuple[float, ...]
     speed_limits_deg_s: tuple[float, ...]
     acceleration_limits_deg_s2: tuple[float, ...]
@@ -43,10 +43,8 @@ class Arm:
     def __post_init__(self) -> None:
         if not self.joints or len(set(self.joints)) < len(self.joints):
             raise UnsafeMotion("`joints` must name each of the arm's joints once")
-        if self.rocking_joint not in self.joints:
-            raise UnsafeMotion(
-                f"`rocking_joint` is {self.rocking_joint!r}: choose from {', '.join(self.joints)}"
-            )
+        if self.joint not in self.joints:
+            raise UnsafeMotion(f"`joint` is {self.joint!r}: choose from {', '.join(self.joints)}")
         for name in ("position_limits_deg", "speed_limits_deg_s", "acceleration_limits_deg_s2"):
             values = getattr(self, name)
             if len(values) != len(self.joints) or not all(0 < v < np.inf for v in values):
@@ -57,7 +55,7 @@ class Arm:
 
     @property
     def rocking(self) -> int:
-        return self.joints.index(self.rocking_joint)
+        return self.joints.index(self.joint)
 
     @property
     def limits(self) -> Array:
@@ -119,8 +117,10 @@ def _points(profile: ShakeProfile, frequency_hz: float) -> tuple[Array, Array]:
             f"`fade_s` must be at least {MIN_FADE_S:g} and at most half of `duration_s`, "
             f"which must be at most {MAX_DURATION_S:g}"
         )
-    if not (0 < profile.amplitude_rad < np.inf and _STEP_S <= profile.rest_s < np.inf):
-        raise UnsafeMotion("`amplitude_rad` and `rest_s` must be positive numbers")
+    if not (0 < profile.amplitude_rad < np.pi and _STEP_S <= profile.rest_s <= MAX_DURATION_S):
+        raise UnsafeMotion(
+            f"`amplitude_rad` must be between 0 and π, and `rest_s` {_STEP_S} to {MAX_DURATION_S:g}"
+        )
     steps = ceil((profile.duration_s - _LEAD_IN_S) / _STEP_S - 1e-9)
     times_s = np.append(np.linspace(_LEAD_IN_S, profile.duration_s, steps + 1), profile.period_s)
     motion = profile.motion(frequency_hz, times_s)

@@ -14,7 +14,7 @@ import numpy as np
 
 from active_tactile.hardware.arm import POSE_TOLERANCE_RAD, Arm, UnsafeMotion
 from active_tactile.hardware.shake import ShakeProfile
-from active_tactile.hardware.tracking import MAX_DELAY_S, Following, JointStates
+from active_tactile.hardware.tracking import Following, JointStates
 from active_tactile.hardware.trajectory import Array, Trajectory
 
 STRAY_RAD = 0.02  # how far a joint may be from where any shake would put it
@@ -84,16 +84,19 @@ class Shaker:
         self._pending_until_s = -np.inf
         self._sent: _Sent | None = None
         self._shake: tuple[Command, Following, Array] | None = None
-        self._doubted = False
+        self._doubted, self._silent = False, ""
 
     @property
     def busy(self) -> bool:
         """Whether a trajectory is still running."""
         return self._sent is not None
 
-    def problem(self, now_s: float) -> str:
-        """Why no shake could begin, or nothing."""
-        return self._silence(now_s) or self._unfit
+    @property
+    def problem(self) -> str:
+        """Why no shake could begin, as of the last tick."""
+        if self._silent or self.pose_rad is not None:
+            return self._silent or self._unfit
+        return "the arm has not been seen at rest: check its driver, and that nothing moves it"
 
     def on_joints(
         self, stamp_ns: int, names: Sequence[str], positions: Sequence[float], now_s: float
@@ -134,13 +137,12 @@ class Shaker:
 
     def tick(self, now_s: float) -> None:
         """Act on silences. Call it every few hundredths of a second."""
-        reason = self._silence(now_s)
-        if self._wanted and now_s - self._run_heard_s > self.timing.run_timeout_s:
-            reason = "the goal's sender fell silent: check action_selector and the network"
+        reason = self._doubt(now_s)
         # If this process was itself held up, what seems a silence is waiting in its queues. So a
         # doubt must last for two ticks.
         if reason and self._doubted:
             self.stop(reason, now_s)
+        self._silent = self._silence(now_s) if self._doubted else ""
         self._doubted = bool(reason)
         self._advance(now_s)
 
@@ -156,6 +158,11 @@ class Shaker:
         if self._wanted and self._wanted.run_id == run_id:
             self._brake(now_s)
             self._wanted = self._pending = self._run_pose_rad = None
+
+    def _doubt(self, now_s: float) -> str:
+        if self._wanted and now_s - self._run_heard_s > self.timing.run_timeout_s:
+            return "the goal's sender fell silent: check action_selector and the network"
+        return self._silence(now_s)
 
     def _silence(self, now_s: float) -> str:
         joints = self.joints
@@ -190,7 +197,7 @@ class Shaker:
             self._report(
                 command,
                 Outcome.FAILED,
-                f"the arm did not follow the shake with {self.arm.rocking_joint}: check that its "
+                f"the arm did not follow the shake with {self.arm.joint}: check that its "
                 "controller is active and that nothing is in its way",
             )
 
@@ -217,9 +224,8 @@ class Shaker:
             self._pending = None
             if named:
                 self.stop("the arm does not come to rest: check that nothing else moves it", now_s)
-        elif named and self.joints.at_rest and not self._silence(now_s):
-            if now_s - self._run_heard_s <= self.timing.run_timeout_s:
-                self._begin(command, now_s)
+        elif named and self.joints.at_rest and not self._doubt(now_s):
+            self._begin(command, now_s)
 
     def _take_pose(self) -> None:
         # An arm sags a little below its command. Measuring anew for each shake would add that up.
@@ -252,8 +258,8 @@ class Shaker:
 
     def _brake(self, now_s: float) -> None:
         if self._shake and self._sent:
-            pose_rad, self._shake = self._shake[2], None
-            if self._elapsed_s(self._sent, now_s) < self.profile.duration_s + MAX_DELAY_S:
+            (_, following, pose_rad), self._shake = self._shake, None
+            if self._elapsed_s(self._sent, now_s) < self.profile.duration_s + following.delay_s:
                 self._start(self.arm.brake(pose_rad, self.profile), now_s)
 
     def _start(self, trajectory: Trajectory, now_s: float) -> None:

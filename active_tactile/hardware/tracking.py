@@ -67,6 +67,11 @@ class Following:
         self._delays = np.arange(round(MAX_DELAY_S / _TICK_S) + 1)
         self._tolerance_rad = FOLLOWING_SHARE * profile.amplitude_rad
 
+    @property
+    def delay_s(self) -> float:
+        """The middle of the delays still possible, or the longest if none is."""
+        return float(self._delays.mean()) * _TICK_S if len(self._delays) else MAX_DELAY_S
+
     def explains(self, elapsed_s: float, angle_rad: float) -> bool:
         """Rule out the delays that this angle from the pose contradicts; is any left?"""
         expected = self._angles.take(round(elapsed_s / _TICK_S) - self._delays, mode="clip")

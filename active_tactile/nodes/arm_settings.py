@@ -1,0 +1,30 @@
+"""How an arm is reached and what its joints are called: the parameters of `config/arms/`."""
+
+from dataclasses import dataclass, replace
+
+from active_tactile.nodes import topics
+from active_tactile.nodes.parameters import parameter
+
+
+@dataclass(frozen=True)
+class ArmSettings:
+    joints: tuple[str, ...] = parameter((), "Every joint of the arm's controller")
+    joint: str = parameter("joint_7", "The joint that rocks the bottle")
+    controller: str = parameter(
+        "trajectory",
+        "Whether the controller takes trajectories, or shakes by itself on shake/command",
+        choices=("trajectory", "external"),
+    )
+    trajectory_topic: str = parameter(topics.TRAJECTORY.name, "Where the controller listens")
+    joint_states_topic: str = parameter(topics.JOINT_STATES.name, "Where the arm reports")
+    dry_run: bool = parameter(False, "Ignore the two topics above, so that no real arm is reached")
+
+    @property
+    def trajectories(self) -> topics.Topic:
+        usual = topics.TRAJECTORY
+        return usual if self.dry_run else replace(usual, name=self.trajectory_topic)
+
+    @property
+    def joint_states(self) -> topics.Topic:
+        usual = topics.JOINT_STATES
+        return usual if self.dry_run else replace(usual, name=self.joint_states_topic)

@@ -1,0 +1,125 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+
+from active_tactile.hardware.arm import POSE_TOLERANCE_RAD, Arm, UnsafeMotion
+from active_tactile.hardware.shake import ShakeProfile
+from active_tactile.simulation.controller import TrajectoryController
+
+ARM = Arm(("a", "b", "c"), "c", (170.0, 120.0, 170.0), (110.0,) * 3, (570.0,) * 3)
+PROFILE = ShakeProfile()
+POSE = np.array([0.3, -1.0, 0.2])
+STEP_S = 0.001
+ANY_NUMBER = st.floats(allow_nan=True, allow_infinity=True)
+
+
+def assert_smooth_and_inside(arm, positions):
+    """Differences of the positions alone, so that a jump in position or speed breaks a limit."""
+    for order, limit in enumerate(arm.limits):
+        assert (np.abs(np.diff(positions, order, axis=0)) / STEP_S**order <= limit).all()
+
+
+def boldest(arm, pose, profile, frequency_hz):
+    """The profile with the largest amplitude that is allowed, which leaves no slack to hide in."""
+    low, high = 0.0, 4.0
+    for _ in range(12):
+        middle = (low + high) / 2
+        try:
+            arm.shake(pose, replace(profile, amplitude_rad=middle), frequency_hz)
+            low = middle
+        except UnsafeMotion:
+            high = middle
+    return replace(profile, amplitude_rad=low)
+
+
+@settings(max_examples=120, deadline=None, derandomize=True)
+@given(
+    limits=st.tuples(st.floats(10, 175), st.floats(10, 250), st.floats(60, 3000)),
+    place=st.floats(-0.9, 0.9),
+    gap=st.floats(-1, 1),
+    fade_s=st.floats(0.25, 1.5),
+    steady_s=st.floats(0, 2),
+    frequency_hz=st.floats(0.05, 5),
+    cancelled=st.floats(0, 1),
+    lag_s=st.none() | st.floats(0, 0.2),
+)
+def test_the_boldest_allowed_shake_braked_at_any_moment_is_smooth_and_inside_the_limits(
+    limits, place, gap, fade_s, steady_s, frequency_hz, cancelled, lag_s
+):
+    arm = Arm(ARM.joints, "c", *((limit,) * 3 for limit in limits))
+    pose = place * arm.limits[0]
+    profile = ShakeProfile(duration_s=2 * fade_s + steady_s, fade_s=fade_s)
+    profile = boldest(arm, pose, profile, frequency_hz)
+    assume(profile.amplitude_rad > 0)
+    controller = TrajectoryController(arm.joints, pose + gap * POSE_TOLERANCE_RAD)
+    controller.receive(arm.shake(pose, profile, frequency_hz), 0)
+    times_s = np.arange(-0.1, profile.period_s + 2, STEP_S)
+    assert_smooth_and_inside(arm, controller.command(times_s)[0])
+
+    brake_s = cancelled * profile.duration_s
+    measured = None if lag_s is None else controller.command(brake_s - lag_s)[:2, 0]
+    controller.receive(arm.brake(pose, profile), brake_s, measured)
+    if measured is not None:  # such a controller itself steps its command back to the arm
+        times_s = times_s[times_s >= brake_s]
+    assert_smooth_and_inside(arm, controller.command(times_s)[0])
+    assert controller.still_s <= brake_s + 0.5
+    assert controller.command(controller.still_s)[0, 0] == pytest.approx(pose)
+
+
+@settings(max_examples=300, deadline=None, derandomize=True)
+@given(index=st.integers(0, 8), value=ANY_NUMBER)
+def test_any_number_in_any_parameter_is_refused_or_harmless(index, value):
+    numbers = [0.04, 2.0, 1.0, 1.0, 0.7, 0.1, 170.0, 110.0, 570.0]
+    numbers[index] = value
+    pose = np.full(3, numbers[5])
+    try:
+        arm = Arm(ARM.joints, "c", *((limit,) * 3 for limit in numbers[6:]))
+        trajectory = arm.shake(pose, ShakeProfile(*numbers[:4]), numbers[4])
+    except UnsafeMotion:
+        return
+    controller = TrajectoryController(arm.joints, pose)
+    controller.receive(trajectory, 0)
+    assert_smooth_and_inside(arm, controller.command(np.arange(0, controller.still_s, STEP_S))[0])
+
+
+@pytest.mark.parametrize("frequency_hz", [0.3, 0.5, 1.1])
+def test_the_controller_draws_the_intended_shake_and_moves_no_other_joint(frequency_hz):
+    controller = TrajectoryController(ARM.joints, POSE)
+    controller.receive(ARM.shake(POSE, PROFILE, frequency_hz), 0)
+    times_s = np.arange(0, 7, 0.003)
+    offsets = controller.command(times_s)[0] - POSE
+    assert offsets[:, 2] == pytest.approx(PROFILE.motion(frequency_hz, times_s)[0], abs=2e-5)
+    assert not offsets[:, :2].any()
+    assert (controller.still_s, controller.end_s) == (PROFILE.duration_s, PROFILE.period_s)
+
+
+@pytest.mark.parametrize(
+    ("pose", "amplitude_rad", "message"),
+    [
+        ([0, np.radians(119), 0], 0.04, r"b to 119\.3°.*away from that limit"),
+        ([0, 0, np.radians(-167)], 0.04, r"c to 169\.\d°"),
+        (POSE, 0.3, r"c to 1\d\d\.\d°/s,.*amplitude_rad"),
+        (POSE, 0.15, r"°/s²"),
+    ],
+)
+def test_a_refusal_names_the_joint_and_the_limit(pose, amplitude_rad, message):
+    with pytest.raises(UnsafeMotion, match=message):
+        ARM.shake(np.array(pose), ShakeProfile(amplitude_rad), 1.1)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"speed_limits_deg_s": ()},
+        {"position_limits_deg": (170.0, 120.0)},
+        {"acceleration_limits_deg_s2": (1.0, 0.0, 1.0)},
+        {"joint": "d"},
+        {"joints": ("c", "c", "b")},
+    ],
+)
+def test_an_incomplete_arm_is_refused_by_the_parameters_name(change):
+    with pytest.raises(UnsafeMotion, match=next(iter(change))):
+        replace(ARM, **change)
