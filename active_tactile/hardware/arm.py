@@ -35,7 +35,7 @@ class Arm:
     """The joints of one trajectory controller, and the limit of each in either direction."""
 
     joints: tuple[str, ...]
-    joint: str  # the one that rocks the bottle
+    rocking_joint: str
     position_limits_deg: tuple[float, ...]
     speed_limits_deg_s: tuple[float, ...]
     acceleration_limits_deg_s2: tuple[float, ...]
@@ -43,8 +43,10 @@ class Arm:
     def __post_init__(self) -> None:
         if not self.joints or len(set(self.joints)) < len(self.joints):
             raise UnsafeMotion("`joints` must name each of the arm's joints once")
-        if self.joint not in self.joints:
-            raise UnsafeMotion(f"`joint` is {self.joint!r}: choose from {', '.join(self.joints)}")
+        if self.rocking_joint not in self.joints:
+            raise UnsafeMotion(
+                f"`rocking_joint` is {self.rocking_joint!r}: choose from {', '.join(self.joints)}"
+            )
         for name in ("position_limits_deg", "speed_limits_deg_s", "acceleration_limits_deg_s2"):
             values = getattr(self, name)
             if len(values) != len(self.joints) or not all(0 < v < np.inf for v in values):
@@ -55,7 +57,7 @@ class Arm:
 
     @property
     def rocking(self) -> int:
-        return self.joints.index(self.joint)
+        return self.joints.index(self.rocking_joint)
 
     @property
     def limits(self) -> Array:

@@ -197,7 +197,7 @@ class Shaker:
             self._report(
                 command,
                 Outcome.FAILED,
-                f"the arm did not follow the shake with {self.arm.joint}: check that its "
+                f"the arm did not follow the shake with {self.arm.rocking_joint}: check that its "
                 "controller is active and that nothing is in its way",
             )
 

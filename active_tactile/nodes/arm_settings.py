@@ -9,7 +9,7 @@ from active_tactile.nodes.parameters import parameter
 @dataclass(frozen=True)
 class ArmSettings:
     joints: tuple[str, ...] = parameter((), "Every joint of the arm's controller")
-    joint: str = parameter("joint_7", "The joint that rocks the bottle")
+    rocking_joint: str = parameter("joint_7", "The joint that rocks the bottle")
     controller: str = parameter(
         "trajectory",
         "Whether the controller takes trajectories, or shakes by itself on shake/command",

@@ -54,7 +54,7 @@ class Settings(ShakeSettings, ArmSettings):
     def arm(self) -> Arm:
         return Arm(
             self.joints,
-            self.joint,
+            self.rocking_joint,
             self.position_limits_deg,
             self.speed_limits_deg_s,
             self.acceleration_limits_deg_s2,
@@ -134,7 +134,7 @@ class ArmShaker(Node):
             **command.turn._asdict(),
             state=getattr(ShakeStatus, outcome.name),
             reason=reason,
-            joint=self.settings.joint,
+            joint=self.settings.rocking_joint,
             frequency_hz=command.frequency_hz,
         )
         status.header.stamp = topics.to_stamp(self._shaker.joints.stamp_ns)

@@ -5,7 +5,7 @@
     trajectory_topic: /lbr/joint_trajectory_controller/joint_trajectory
     joint_states_topic: /lbr/joint_states
     joints: [lbr_A1, lbr_A2, lbr_A3, lbr_A4, lbr_A5, lbr_A6, lbr_A7]
-    joint: lbr_A7
+    rocking_joint: lbr_A7
     # The lower of the iiwa 7's and the iiwa 14's, from that stack's joint_limits.yaml.
     position_limits_deg: [170.0, 120.0, 170.0, 120.0, 170.0, 120.0, 175.0]
     speed_limits_deg_s: [85.0, 85.0, 100.0, 75.0, 130.0, 135.0, 135.0]

@@ -2,7 +2,7 @@
 /**:
   ros__parameters:
     joints: [joint_1, joint_2, joint_3, joint_4, joint_5, joint_6, joint_7]
-    joint: joint_7
+    rocking_joint: joint_7
     position_limits_deg: [170.0, 120.0, 170.0, 120.0, 170.0, 120.0, 170.0]
     speed_limits_deg_s: [110.0, 110.0, 112.5, 112.5, 180.0, 112.5, 112.5]
     acceleration_limits_deg_s2: [570.0, 570.0, 570.0, 570.0, 570.0, 570.0, 570.0]

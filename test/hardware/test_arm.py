@@ -116,7 +116,7 @@ def test_a_refusal_names_the_joint_and_the_limit(pose, amplitude_rad, message):
         {"speed_limits_deg_s": ()},
         {"position_limits_deg": (170.0, 120.0)},
         {"acceleration_limits_deg_s2": (1.0, 0.0, 1.0)},
-        {"joint": "d"},
+        {"rocking_joint": "d"},
         {"joints": ("c", "c", "b")},
     ],
 )
