@@ -232,6 +232,8 @@ class Shaker:
         measured, pose_rad = self.joints.positions, self.pose_rad
         if pose_rad is not None and np.abs(measured - pose_rad).max() <= POSE_TOLERANCE_RAD:
             return
+        if self.timing.simulated:  # so that a run does not depend on which noisy sample this is
+            measured = measured.round(3)
         self.pose_rad, self._unfit = measured, ""
         try:
             self.arm.check_ready(measured, self.profile)

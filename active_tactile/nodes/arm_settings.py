@@ -1,7 +1,8 @@
-"""How an arm is reached and what its joints are called: the parameters of `config/arms/`."""
+"""An arm's joints, limits and topics: the parameters of `config/arms/`."""
 
 from dataclasses import dataclass, replace
 
+from active_tactile.hardware.arm import Arm
 from active_tactile.nodes import topics
 from active_tactile.nodes.parameters import parameter
 
@@ -10,6 +11,13 @@ from active_tactile.nodes.parameters import parameter
 class ArmSettings:
     joints: tuple[str, ...] = parameter((), "Every joint of the arm's controller")
     rocking_joint: str = parameter("joint_7", "The joint that rocks the bottle")
+    position_limits_deg: tuple[float, ...] = parameter(
+        (), "How far each joint may turn from zero, either way", unit="°"
+    )
+    speed_limits_deg_s: tuple[float, ...] = parameter((), "Each joint's top speed", unit="°/s")
+    acceleration_limits_deg_s2: tuple[float, ...] = parameter(
+        (), "Each joint's top acceleration", unit="°/s²"
+    )
     controller: str = parameter(
         "trajectory",
         "Whether the controller takes trajectories, or shakes by itself on shake/command",
@@ -18,6 +26,16 @@ class ArmSettings:
     trajectory_topic: str = parameter(topics.TRAJECTORY.name, "Where the controller listens")
     joint_states_topic: str = parameter(topics.JOINT_STATES.name, "Where the arm reports")
     dry_run: bool = parameter(False, "Ignore the two topics above, so that no real arm is reached")
+
+    @property
+    def arm(self) -> Arm:
+        return Arm(
+            self.joints,
+            self.rocking_joint,
+            self.position_limits_deg,
+            self.speed_limits_deg_s,
+            self.acceleration_limits_deg_s2,
+        )
 
     @property
     def trajectories(self) -> topics.Topic:

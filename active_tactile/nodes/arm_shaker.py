@@ -8,7 +8,7 @@ from rclpy.duration import Duration
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
 
-from active_tactile.hardware.arm import Arm, UnsafeMotion
+from active_tactile.hardware.arm import UnsafeMotion
 from active_tactile.hardware.shaker import Command, Outcome, Shaker, Timing, Turn
 from active_tactile.hardware.trajectory import Trajectory
 from active_tactile.msg import Run, ShakeCommand, ShakeStatus
@@ -25,13 +25,6 @@ _TICK_S = 0.03
 
 @dataclass(frozen=True)
 class Settings(ShakeSettings, ArmSettings):
-    position_limits_deg: tuple[float, ...] = parameter(
-        (), "How far each joint may turn from zero, either way", unit="°"
-    )
-    speed_limits_deg_s: tuple[float, ...] = parameter((), "Each joint's top speed", unit="°/s")
-    acceleration_limits_deg_s2: tuple[float, ...] = parameter(
-        (), "Each joint's top acceleration", unit="°/s²"
-    )
     joint_timeout_s: float = parameter(
         Timing.joint_timeout_s,
         "Brake after this long with no joint state",
@@ -49,16 +42,6 @@ class Settings(ShakeSettings, ArmSettings):
     simulated: bool = parameter(
         False, "The arm's time may run at any speed, and stand still between shakes"
     )
-
-    @property
-    def arm(self) -> Arm:
-        return Arm(
-            self.joints,
-            self.rocking_joint,
-            self.position_limits_deg,
-            self.speed_limits_deg_s,
-            self.acceleration_limits_deg_s2,
-        )
 
 
 class ArmShaker(Node):
