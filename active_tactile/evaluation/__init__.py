@@ -1,0 +1,1 @@
+"""Offline comparison of methods and policies, and its report."""

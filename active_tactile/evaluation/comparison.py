@@ -1,0 +1,138 @@
+"""Running every method and policy on the same recorded specimens."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from joblib import Parallel, delayed
+from numpy.typing import NDArray
+
+from active_tactile.evaluation.outcome import Array, Outcome, follow
+from active_tactile.inference import Estimator, Model
+
+FIXED = "joint/fixed"
+STRATEGIES = (
+    "joint/active",
+    "joint/random",
+    FIXED,
+    "gaussian/active",
+    "gaussian/random",
+    "particle/active",
+    "particle/random",
+)
+# Measured actions closer than this share of the trained range count as the same action.
+_SAME_ACTION = 0.01
+_MOST_FIXED_ACTIONS = 33
+_RUNS_PER_JOB = 20
+
+
+@dataclass(frozen=True)
+class Specimen:
+    """Everything measured on one object of known state, such as the shakes of one grasp."""
+
+    state: Array  # (dθ,)
+    actions: Array  # (k, dx)
+    observations: Array  # (k, dy)
+    opening: int = 0  # so many leading rows come first, whatever the policy
+
+
+def compare(
+    model: Model,
+    specimens: Sequence[Specimen],
+    strategies: Sequence[str] = STRATEGIES,
+    *,
+    steps: int = 10,
+    in_rounds: bool = False,
+    seed: int = 0,
+    jobs: int = -1,
+    progress: Callable[[int, int], None] | None = None,
+) -> dict[str, Outcome]:
+    """Run each strategy, named "method/policy", on every specimen.
+
+    A policy chooses among the specimen's actions, and gets the nearest unused row. With `in_rounds`
+    it repeats no action while another has been used less. The policy "fixed" always asks for one
+    action: the one that turns out best on these very specimens, which flatters it.
+    """
+    fixed = fixed_actions(model, specimens)
+    variants = [
+        (name, action)
+        for name in strategies
+        for action in (list(fixed) if name.endswith("/fixed") else [None])
+    ]
+    starts = range(0, len(specimens), _RUNS_PER_JOB)
+
+    def run_batch(name: str, action: Array | None, start: int, batch: list[Specimen]) -> Outcome:
+        runs = []
+        for number, specimen in enumerate(batch, start):
+            estimator = estimator_for(model, name, seed + number)
+            rows = measure(model, specimen, estimator, action, in_rounds)
+            runs.append(follow(estimator, rows, specimen.state, steps))
+        return Outcome.pool(runs)
+
+    batches = []
+    for batch in Parallel(n_jobs=jobs, return_as="generator")(
+        delayed(run_batch)(*variant, start, list(specimens[start : start + _RUNS_PER_JOB]))
+        for variant in variants
+        for start in starts
+    ):
+        batches.append(batch)
+        if progress:
+            progress(len(batches), len(variants) * len(starts))
+
+    best: dict[str, Outcome] = {}
+    for index, (name, _) in enumerate(variants):
+        outcome = Outcome.pool(batches[index * len(starts) : (index + 1) * len(starts)])
+        if name not in best or outcome.mse[-1] < best[name].mse[-1]:
+            best[name] = outcome
+    return best
+
+
+def estimator_for(
+    model: Model, strategy: str, seed: int, prior: tuple[Array, Array] | None = None
+) -> Estimator:
+    """A fresh estimator for "method/policy". A fixed policy never asks it to choose."""
+    method, policy = strategy.split("/")
+    policy = "random" if policy == "fixed" else policy
+    return Estimator(model, method=method, policy=policy, seed=seed, prior=prior)
+
+
+def measure(
+    model: Model,
+    specimen: Specimen,
+    estimator: Estimator,
+    fixed: Array | None = None,
+    in_rounds: bool = False,
+) -> Iterator[tuple[Array, Array]]:
+    """Yield each row of a specimen at most once, in the order that the estimator asks for."""
+    actions, span = specimen.actions, np.ptp(model.action_range, axis=1)
+    kinds = _first_of_kind(actions / span)
+    unused = np.ones(len(actions), dtype=bool)
+    for step in range(len(actions)):
+        if step < specimen.opening:
+            row = step
+        else:
+            offered = np.unique(kinds[unused] if in_rounds else kinds)
+            if in_rounds:
+                uses = np.bincount(kinds[~unused], minlength=len(kinds))[offered]
+                offered = offered[uses == uses.min()]
+            wanted = estimator.next_action(actions[offered]) if fixed is None else fixed
+            distances = np.sum(((actions - wanted) / span) ** 2, axis=1)
+            row = int(np.argmin(np.where(unused, distances, np.inf)))
+        unused[row] = False
+        yield actions[row], specimen.observations[row]
+
+
+def fixed_actions(model: Model, specimens: Sequence[Specimen]) -> Array:
+    """The distinct recorded actions, thinned evenly if there are many: (k, dx)."""
+    actions = np.unique(np.concatenate([specimen.actions for specimen in specimens]), axis=0)
+    distinct = actions[np.unique(_first_of_kind(actions / np.ptp(model.action_range, axis=1)))]
+    return distinct[:: -(-len(distinct) // _MOST_FIXED_ACTIONS)]
+
+
+def _first_of_kind(points: Array) -> NDArray[np.intp]:
+    """For each point, the first row that counts as the same action."""
+    kinds = np.full(len(points), -1)
+    while (unsorted := np.flatnonzero(kinds < 0)).size:
+        close = np.abs(points[unsorted] - points[unsorted[0]]).max(axis=1) < _SAME_ACTION
+        kinds[unsorted[close]] = unsorted[0]
+    return kinds
