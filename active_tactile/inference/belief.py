@@ -18,6 +18,12 @@ class Marginal:
     points: Array
     heights: Array
 
+    @classmethod
+    def mixture(cls, *parts: tuple[float, "Marginal"]) -> "Marginal":
+        """From pairs of a share and a marginal."""
+        points = np.unique(np.concatenate([part.points for _, part in parts]))
+        return cls(points, np.sum([share * part.at(points) for share, part in parts], axis=0))
+
     @cached_property
     def cumulative(self) -> Array:
         areas = np.diff(self.points) * (self.heights[1:] + self.heights[:-1]) / 2
@@ -26,6 +32,10 @@ class Marginal:
     @property
     def density(self) -> Array:
         return self.heights / self.cumulative[-1]
+
+    def at(self, points: ArrayLike) -> Array:
+        """The density at any points."""
+        return np.interp(np.asarray(points, float), self.points, self.density, 0, 0)
 
     def quantile(self, levels: ArrayLike) -> Array:
         return np.interp(np.multiply(levels, self.cumulative[-1]), self.cumulative, self.points)
@@ -84,11 +94,8 @@ class Belief:
 
     def doubted(self, prior: "Belief") -> "Belief":
         """This belief marked as outside the model: the same best guess, but half the prior."""
-        marginals = []
-        for own, wide in zip(self.marginals, prior.marginals, strict=True):
-            points = np.union1d(own.points, wide.points)
-            heights = [np.interp(points, part.points, part.density, 0, 0) for part in (own, wide)]
-            marginals.append(Marginal(points, heights[0] + heights[1]))
+        pairs = zip(self.marginals, prior.marginals, strict=True)
+        marginals = [Marginal.mixture((0.5, own), (0.5, wide)) for own, wide in pairs]
         variance = (self.std**2 + prior.std**2 + (prior.mean - self.mean) ** 2) / 2
         return Belief(self.mean, np.sqrt(variance), tuple(marginals), outside_model=True)
 
@@ -106,3 +113,9 @@ def _histogram(values: Array, weights: Array, std: float) -> Marginal:
     masses, _ = np.histogram(np.clip(values, edges[0], edges[-1]), edges, weights=weights)
     kernel = np.exp(-0.5 * (np.arange(-6, 7) / 2) ** 2)
     return Marginal((edges[1:] + edges[:-1]) / 2, np.convolve(masses, kernel, "same"))
+
+
+def stratified(marginals: Sequence[Marginal], count: int, rng: np.random.Generator) -> Array:
+    """A Latin hypercube sample of independent marginals: (count, dθ)."""
+    columns = [m.quantile((rng.permutation(count) + rng.random(count)) / count) for m in marginals]
+    return np.stack(columns, axis=1)

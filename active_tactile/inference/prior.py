@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from active_tactile.errors import InputError
 from active_tactile.inference.arrays import Array, as_numbers, as_vector
-from active_tactile.inference.belief import Belief, Marginal
+from active_tactile.inference.belief import Belief, Marginal, stratified
 from active_tactile.inference.model import Model
 
 
@@ -63,6 +63,19 @@ class Prior:
             [Marginal(*pair) for pair in zip(points.T, np.exp(self._logs(points)).T, strict=True)]
         )
 
+    @cached_property
+    def search_density(self) -> tuple[Marginal, ...]:
+        """Where to look for the state: wider than the prior, and never missing the trained range."""
+        wider = [Marginal(own.points, np.sqrt(own.heights)) for own in self.belief.marginals]
+        if self.gaussian is None:
+            return tuple(wider)
+        trained = Prior(self.trained_range).search_density
+        mixed = [Marginal.mixture((1, a), (1, b)) for a, b in zip(wider, trained, strict=True)]
+        kept = [
+            (m.points >= a) & (m.points <= b) for m, (a, b) in zip(mixed, self.bounds, strict=True)
+        ]
+        return tuple(Marginal(m.points[k], m.heights[k]) for m, k in zip(mixed, kept, strict=True))
+
     def log_density(self, states: Array) -> Array:
         """Up to a constant, for states (k, dθ): (k,). Finite, and very low, beyond the bounds."""
         beyond = (states < self.bounds[:, 0]) | (states > self.bounds[:, 1])
@@ -70,9 +83,7 @@ class Prior:
 
     def sample(self, count: int, rng: np.random.Generator) -> Array:
         """(count, dθ) states, stratified in each dimension."""
-        levels = [(rng.permutation(count) + rng.random(count)) / count for _ in self.bounds]
-        pairs = zip(self.belief.marginals, levels, strict=True)
-        return np.stack([marginal.quantile(level) for marginal, level in pairs], axis=1)
+        return stratified(self.belief.marginals, count, rng)
 
     def _logs(self, states: Array) -> Array:
         if self.gaussian is not None:

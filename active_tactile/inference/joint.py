@@ -1,0 +1,82 @@
+"""The default method: the joint distribution of all of a run's observations, at each state."""
+
+import numpy as np
+
+from active_tactile.inference.arrays import Array
+from active_tactile.inference.belief import Belief
+from active_tactile.inference.cloud import Cloud
+from active_tactile.inference.curves import Curves, History
+from active_tactile.inference.grid import Grid
+from active_tactile.inference.model import Model
+from active_tactile.inference.posterior import Posterior
+from active_tactile.inference.prior import Prior
+from active_tactile.inference.tabulation import tabulation_of
+
+_MAX_REDRAWS = 12
+# A grid that is still strained after this many has met a slanted ridge, which particles can follow.
+_MAX_PLANE_REDRAWS = 2
+
+
+class JointMethod:
+    """See docs/method.md."""
+
+    def __init__(self, model: Model, prior: Prior, rng: np.random.Generator) -> None:
+        self._calibration, self._prior, self._rng = model.calibration, prior, rng
+        self._table = tabulation_of(model)
+        self._history = History()
+        self._quiet_squares = np.zeros(len(model.channels.mixing) - len(model.channels.gp.offset))
+        self._bearable_strain = 1.0
+        support = Grid(prior) if len(prior.bounds) <= 2 else Cloud(prior, rng)
+        self._adopt(support, self._table.starting_curves(support.states))
+
+    def update(self, action: Array, observation: Array) -> None:
+        row, quiet_readings = self._table.row(action, observation)
+        self._history.add(row)
+        self._curves.condition(row)
+        self._quiet_squares = self._quiet_squares + quiet_readings**2
+        self._weigh()
+        if self.posterior.strain > self._bearable_strain:
+            self._follow_belief()
+
+    def belief(self) -> Belief:
+        return self.posterior.belief
+
+    def information(self, candidates: Array) -> Array:
+        basis = self._table.candidate_basis(candidates)
+        return self._curves.information(basis, self.posterior.weights, self._calibration.temper)
+
+    def refine(self, action: Array, deadline: float) -> Array:
+        """The scan is enough: near its peak the information is level."""
+        return action
+
+    def _follow_belief(self) -> None:
+        """Redraw the states until they resolve the posterior."""
+        for attempt in range(_MAX_REDRAWS):
+            old, logs = self._support, self.posterior.log_density
+            support: Grid | Cloud
+            if len(self._prior.bounds) > 1 and attempt >= _MAX_PLANE_REDRAWS:
+                support = Cloud(self._prior, self._rng, (old.states, logs + old.log_volumes))
+            else:
+                support = old.redrawn(logs, self.posterior.weights)
+            self._adopt(support, self._history.replay(self._table.curves(support.states)))
+            if self.posterior.strain < 0.7:
+                break
+        # If they cannot, trying again is futile until the posterior has changed.
+        self._bearable_strain = max(1.0, 1.5 * self.posterior.strain)
+
+    def _adopt(self, support: Grid | Cloud, curves: Curves) -> None:
+        self._support, self._curves = support, curves
+        self._log_prior = self._prior.log_density(support.states)
+        self._weigh()
+
+    def _weigh(self) -> None:
+        self.posterior = Posterior(
+            self._prior,
+            self._calibration,
+            self._support,
+            self._log_prior,
+            self._history.count,
+            self._curves.squares.copy(),
+            self._curves.log_spread.copy(),
+            self._quiet_squares,
+        )

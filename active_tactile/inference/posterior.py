@@ -1,0 +1,85 @@
+"""From the errors that each possible state leaves to a belief."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from active_tactile.inference.arrays import Array
+from active_tactile.inference.belief import Belief
+from active_tactile.inference.channels import Calibration
+from active_tactile.inference.cloud import Cloud, normalised
+from active_tactile.inference.grid import Grid
+from active_tactile.inference.prior import Prior, distance_outside
+
+# States this far beyond the trained range, in widths of it, still count as inside.
+_MARGIN = 0.1
+# The probability of being inside below which a run is outside the model.
+_MIN_INSIDE = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Posterior:
+    """The state of a run. Calibration tries other values on it without running it again."""
+
+    prior: Prior
+    calibration: Calibration
+    support: Grid | Cloud
+    log_prior: Array  # (n,)
+    steps: int
+    squares: Array  # (m, n), as in Curves
+    log_spread: Array  # (n,)
+    quiet_squares: Array  # the sum of squared readings of each quiet channel
+
+    @cached_property
+    def log_density(self) -> Array:
+        """Each channel's errors share an unknown scale, which makes them Student-t: (n,)."""
+        degrees = self.calibration.tail_degrees
+        misses = (degrees + self.steps) * np.log1p(self.squares / degrees).sum(axis=0)
+        return self.log_prior - 0.5 * self.calibration.temper * (misses + self.log_spread)
+
+    @cached_property
+    def weights(self) -> Array:
+        return normalised(self.log_density + self.support.log_volumes)
+
+    @cached_property
+    def strain(self) -> float:
+        return self.support.strain(self.log_density, self.weights)
+
+    @cached_property
+    def misfit(self) -> float:
+        """The squared errors of the best trained state, over what chance passes once in 1000."""
+        if not self._inside.any():
+            return np.inf
+        squares = self.squares.sum(axis=0)[self._inside].min() + self.quiet_squares.sum()
+        degrees = self.steps * (len(self.squares) + len(self.quiet_squares))
+        # Wilson and Hilferty's approximation of the χ² quantile.
+        spread = 2 / (9 * degrees)
+        return float(squares / (degrees * (1 - spread + 3.09 * np.sqrt(spread)) ** 3))
+
+    @property
+    def outside_model(self) -> bool:
+        if not self.steps:
+            return False
+        return bool(
+            self.weights @ self._inside < _MIN_INSIDE or self.misfit > self.calibration.misfit_limit
+        )
+
+    @cached_property
+    def trusting_belief(self) -> Belief:
+        """The belief if the model is right."""
+        return (
+            self.support.belief(self.log_density, self.weights) if self.steps else self.prior.belief
+        )
+
+    @cached_property
+    def belief(self) -> Belief:
+        if not self.outside_model:
+            return self.trusting_belief
+        return self.trusting_belief.doubted(Prior(self.prior.trained_range).belief)
+
+    @cached_property
+    def _inside(self) -> Array:
+        return (
+            distance_outside(self.support.states, self.prior.trained_range).max(axis=1) <= _MARGIN
+        )

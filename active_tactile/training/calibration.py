@@ -1,0 +1,173 @@
+"""Running the estimator on held-out groups, and fitting its confidence to how it fared."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from active_tactile.inference.arrays import Array
+from active_tactile.inference.channels import Calibration, trend_terms, warp
+from active_tactile.inference.joint import JointMethod
+from active_tactile.inference.model import Model
+from active_tactile.inference.posterior import Posterior
+from active_tactile.inference.prior import Prior
+from active_tactile.training.dataset import Dataset
+
+_FOLDS = 5
+_STEPS = 10
+_SCORED_STEPS = (1, 3)  # and a run's last
+_TAIL_DEGREES = (4.0, 8.0, 20.0, 100.0)
+_TEMPERS = 0.5 ** (np.arange(17) / 2)
+_MIN_COVERAGE = 0.93
+_FALSE_ALARMS = 0.015
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """How `joint` did on rows left out of the GP, after a run's last step. Arrays are (dθ,).
+
+    The kernels and the calibration have seen these rows, so the figures are a little hopeful.
+    """
+
+    mse: Array
+    prior_mse: Array  # of always guessing the middle of the range
+    coverage: Array  # the share of 95% intervals that held the truth
+    interval_width: Array  # the median
+    false_alarms: float  # the share of runs that ended outside the model
+    runs: int
+    steps: int  # of the longest run
+    grouped: bool  # whether whole groups were left out, or single rows
+    record_next: Array  # the state at which more data would help most
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """A held-out specimen's true state, and its posteriors at the scored steps."""
+
+    truth: Array
+    posteriors: list[Posterior]
+    active: bool
+
+    def under(self, calibration: Calibration) -> "Run":
+        return replace(
+            self, posteriors=[replace(p, calibration=calibration) for p in self.posteriors]
+        )
+
+
+def assign_folds(data: Dataset, rng: np.random.Generator) -> NDArray[np.intp]:
+    """A fold for each row. Groups stay whole, and are dealt in the order of their states."""
+    groups = np.arange(len(data.states)) if data.groups is None else data.groups
+    states = np.bincount(groups, data.states[:, 0]) / np.bincount(groups)
+    order = np.lexsort([rng.random(len(states)), states])
+    return (np.argsort(order) % _FOLDS)[groups]
+
+
+def held_out_runs(
+    model: Model, data: Dataset, rows: NDArray[np.intp], rng: np.random.Generator
+) -> list[Run]:
+    """Runs over the rows that `model` has not seen. One run's rows share a group and a state."""
+    keys = data.states[rows] if data.groups is None else np.c_[data.groups[rows], data.states[rows]]
+    specimen = np.unique(keys, axis=0, return_inverse=True)[1].ravel()
+    # Above one dimension a run costs far more.
+    budget = max(2, (200 if data.states.shape[1] == 1 else 40) * len(rows) // len(data.states))
+    chosen = [rows[specimen == index] for index in rng.permutation(specimen.max() + 1)[:budget]]
+    plans = [(own, True) for own in chosen] + [(own, False) for own in chosen if len(own) > 1]
+    prior = Prior(model.state_range)
+    return [_run(model, prior, data, own, active, rng) for own, active in plans[:budget]]
+
+
+def calibrate(runs: Sequence[Run]) -> Calibration:
+    """The tails that explain the runs best, then the temper that rates their truths highest."""
+    tails = max(
+        (Calibration(degrees) for degrees in _TAIL_DEGREES),
+        key=lambda c: sum(_log_evidence(run.under(c).posteriors[-1]) for run in runs),
+    )
+    best, best_score = tails, -np.inf
+    for temper in _TEMPERS:
+        calibration = replace(tails, temper=float(temper))
+        tempered = [run.under(calibration) for run in runs]
+        # The prior on the temper keeps runs too short to tell from moving it.
+        score = sum(map(_log_score, tempered)) - 2 * np.log(temper) ** 2
+        if score < best_score:
+            break
+        best, best_score = calibration, score
+    misfits = [max(posterior.misfit for posterior in run.posteriors) for run in runs]
+    limit = 1.2 * np.quantile(misfits, 1 - _FALSE_ALARMS)
+    return replace(best, misfit_limit=max(best.misfit_limit, float(limit)))
+
+
+def summarise(model: Model, runs: Sequence[Run], *, grouped: bool) -> HeldOut:
+    finals = [
+        (run.truth, run.under(model.calibration).posteriors[-1]) for run in runs if run.active
+    ]
+    truths, beliefs = np.array([truth for truth, _ in finals]), [last.belief for _, last in finals]
+    low, high = np.array([belief.interval() for belief in beliefs]).transpose(2, 0, 1)
+    return HeldOut(
+        mse=np.mean((truths - [belief.mean for belief in beliefs]) ** 2, axis=0),
+        prior_mse=np.mean((truths - model.state_range.mean(axis=1)) ** 2, axis=0),
+        coverage=np.mean((low <= truths) & (truths <= high), axis=0),
+        interval_width=np.median(high - low, axis=0),
+        false_alarms=float(np.mean([belief.outside_model for belief in beliefs])),
+        runs=len(finals),
+        steps=max(last.steps for _, last in finals),
+        grouped=grouped,
+        record_next=_least_known_state(model),
+    )
+
+
+def _run(
+    model: Model,
+    prior: Prior,
+    data: Dataset,
+    rows: NDArray[np.intp],
+    active: bool,
+    rng: np.random.Generator,
+) -> Run:
+    method, posteriors = JointMethod(model, prior, rng), []
+    unused = list(rng.permutation(rows)[:200])
+    steps = min(_STEPS, len(unused))
+    for step in range(1, steps + 1):
+        choosing = active and len(unused) > 1
+        row = unused.pop(int(method.information(data.actions[unused]).argmax()) if choosing else 0)
+        method.update(data.actions[row], data.observations[row])
+        if step in (*_SCORED_STEPS, steps):
+            posteriors.append(method.posterior)
+    return Run(data.states[rows[0]], posteriors, active)
+
+
+def _log_evidence(posterior: Posterior) -> float:
+    """The log probability of a run's observations, but for terms free of the tails' degrees."""
+    half, steps = posterior.calibration.tail_degrees / 2, posterior.steps
+    constant = math.lgamma(half + steps / 2) - math.lgamma(half) - steps / 2 * math.log(half)
+    total = np.logaddexp.reduce(posterior.log_density + posterior.support.log_volumes)
+    return float(len(posterior.squares) * constant + total)
+
+
+def _log_score(run: Run) -> float:
+    """The mean log density at the truth. The floor keeps one wild run from widening them all."""
+    floor = 1e-3 / np.diff(run.posteriors[0].prior.trained_range)[:, 0]
+    densities = [
+        [marginal.at(x) for marginal, x in zip(p.trusting_belief.marginals, run.truth, strict=True)]
+        for p in run.posteriors
+    ]
+    return float(np.log(densities + floor).mean())
+
+
+def _least_known_state(model: Model) -> Array:
+    """Where in the trained range the GP's own variance is largest beside a specimen's."""
+    channels, (low, high) = model.channels, model.state_range.T
+    unit = (
+        np.linspace(0, 1, 41)[:, None]
+        if len(low) == 1
+        else np.random.default_rng(0).random((128, len(low)))
+    )
+    states, gp = low + (high - low) * unit, channels.gp
+    actions = model.candidates[:: -(-len(model.candidates) // 9)]
+    inputs = warp(states, channels.state_warp)
+    own = np.mean([gp.predict(np.c_[inputs, np.tile(x, (len(inputs), 1))])[1] for x in actions], 0)
+    terms = trend_terms(states, model.state_range)
+    noise = gp.noise_variance * np.exp(terms @ channels.noise_state_trend.T)
+    bias = channels.bias_variance.sum(axis=1) * np.exp(terms @ channels.bias_state_trend.T)
+    return states[np.log1p((own - gp.noise_variance) / (noise + bias)).sum(axis=1).argmax()]

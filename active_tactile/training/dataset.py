@@ -1,0 +1,78 @@
+"""Training rows, checked."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from active_tactile.errors import InputError
+from active_tactile.inference.arrays import Array, as_rows
+
+MIN_ROWS, MAX_ROWS = 10, 200_000
+MAX_INPUT_COLUMNS, MAX_OUTPUTS = 16, 200
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    states: Array  # (n, dθ)
+    actions: Array  # (n, dx)
+    observations: Array  # (n, dy)
+    groups: NDArray[np.intp] | None  # (n,), numbered from 0 in order of appearance
+
+    @classmethod
+    def checked(
+        cls,
+        columns: Sequence[ArrayLike],
+        names: Sequence[tuple[str, ...]],
+        groups: ArrayLike | None,
+    ) -> "Dataset":
+        """From the states, actions and observations, and the names of each."""
+        arrays = []
+        for kind, values, own in zip(
+            ("state", "action", "observation"), columns, names, strict=True
+        ):
+            if not own:
+                raise InputError(f"training needs at least one {kind} column")
+            arrays.append(as_rows(values, own, f"the {kind}s"))
+        counts = [len(array) for array in arrays]
+        if len(set(counts)) > 1:
+            raise InputError(f"states, actions and observations differ in their rows: {counts}")
+        _check_size(counts[0], len(names[0]) + len(names[1]), len(names[2]))
+        for name, column in zip(sum(names, ()), np.hstack(arrays).T, strict=True):
+            if np.ptp(column) <= 1e-12 * np.abs(column).max():
+                raise InputError(
+                    f"column {name!r} is {column[0]:g} in every row, so nothing can be learnt "
+                    "from it: record other values, or leave it out"
+                )
+        states, actions, observations = arrays
+        return cls(
+            states, actions, observations, None if groups is None else _numbered(groups, counts[0])
+        )
+
+
+def _check_size(rows: int, inputs: int, outputs: int) -> None:
+    if rows < MIN_ROWS:
+        raise InputError(f"too few rows to train on: {rows}, and it takes at least {MIN_ROWS}")
+    for what, count, limit in [
+        ("rows", rows, MAX_ROWS),
+        ("state and action columns", inputs, MAX_INPUT_COLUMNS),
+        ("observation columns", outputs, MAX_OUTPUTS),
+    ]:
+        if count > limit:
+            raise InputError(f"too many {what} to train on: {count}, and the limit is {limit}")
+
+
+def _numbered(labels: ArrayLike, rows: int) -> NDArray[np.intp] | None:
+    array = np.asarray(labels, dtype=object)
+    if array.shape != (rows,):
+        raise InputError(f"groups must hold one label for each of {rows} rows, not {array.shape}")
+    numbers: dict[str, int] = {}
+    groups = np.array([numbers.setdefault(str(label), len(numbers)) for label in array], np.intp)
+    if len(numbers) == 1:
+        raise InputError(
+            f"every row is in the group {array[0]!r}, so none can be held out: record a second "
+            "specimen, or train without groups"
+        )
+    # Groups of one row each say nothing that their noise does not.
+    return groups if len(numbers) < rows else None
