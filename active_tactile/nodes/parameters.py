@@ -1,6 +1,7 @@
 """Node parameters, declared once as the fields of a frozen dataclass."""
 
 import dataclasses
+import json
 import math
 from dataclasses import dataclass
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
@@ -8,8 +9,10 @@ from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
 from rclpy.exceptions import InvalidParameterValueException
 from rclpy.node import Node
+from std_msgs.msg import String
 
 from active_tactile.errors import InputError
+from active_tactile.nodes import topics
 
 T = TypeVar("T")
 MAX_SEED = 2**32 - 1
@@ -69,6 +72,8 @@ def declare(node: Node, settings: type[T]) -> T:
             raise InputError(
                 f"the parameter `{field.name}` of {node.get_name()} must be {wanted}"
             ) from None
+    record = json.dumps({"node": node.get_name(), "parameters": values})
+    topics.PARAMETERS.publisher(node).publish(String(data=record))
     return settings(**values)
 
 

@@ -7,10 +7,13 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from rclpy.context import Context
+from rclpy.exceptions import InvalidNamespaceException
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.parameter import Parameter
+from rclpy.validate_namespace import validate_namespace
 
+from active_tactile.errors import InputError
 from active_tactile.nodes.process import ros_context
 
 N = TypeVar("N", bound=Node)
@@ -53,17 +56,30 @@ class Stack:
 
 @contextmanager
 def open_stack(
-    namespace: str = "/",
+    namespace: str | None = None,
     files: Sequence[Path] = (),
     remappings: Sequence[str] = (),
     log_level: str = "info",
     domain_id: int | None = None,
 ) -> Iterator[Stack]:
-    """A stack whose nodes are destroyed, last first, when the block ends."""
-    arguments = ["--ros-args", "-r", f"__ns:=/{namespace.strip('/')}", "--log-level", log_level]
+    """A stack whose nodes are destroyed, last first, when the block ends. `namespace` overrides theirs."""
+    arguments = ["--ros-args", "--log-level", log_level]
+    if namespace is not None:
+        arguments += ["-r", f"__ns:={_absolute(namespace)}"]
     for file in files:
         arguments += ["--params-file", str(file)]
     for remapping in remappings:
         arguments += ["-r", remapping]
     with ros_context(arguments, domain_id) as context, ExitStack() as cleanup:
         yield Stack(context, cleanup)
+
+
+def _absolute(namespace: str) -> str:
+    absolute = "/" + namespace.strip("/")
+    try:
+        validate_namespace(absolute)
+    except InvalidNamespaceException:
+        raise InputError(
+            f"{namespace!r} is not a ROS namespace; use letters, digits, _ and /"
+        ) from None
+    return absolute

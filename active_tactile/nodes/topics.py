@@ -1,19 +1,22 @@
 """The viscosity graph's topics: name, type, quality of service and meaning, each stated once."""
 
+from array import array
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticArray
+from numpy.typing import ArrayLike
 from rclpy.node import Node
 from rclpy.publisher import Publisher
-from rclpy.qos import DurabilityPolicy, QoSPolicyKind, QoSProfile
+from rclpy.qos import DurabilityPolicy, QoSPolicyKind, QoSProfile, ReliabilityPolicy
 from rclpy.qos_overriding_options import QoSOverridingOptions
 from rclpy.subscription import Subscription
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Empty
+from std_msgs.msg import Empty, String
 from trajectory_msgs.msg import JointTrajectory
 
 from active_tactile import msg
@@ -25,6 +28,7 @@ STREAM = QoSProfile(depth=2000)
 # After a cut link only the last trajectory, the brake, may still be delivered.
 NEWEST = QoSProfile(depth=1)
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+LATCHED_ALL = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
 @dataclass(frozen=True)
@@ -68,6 +72,7 @@ INFORMATION = Topic("information", msg.Information, "What each frequency should 
 LABEL = Topic("label", msg.Label, "The true viscosity, for recordings", LATCHED)
 RECEIPT = Topic("samples_taken", Empty, "One for every 64 samples taken; it paces a replay", EVENTS)
 SAMPLES_PER_RECEIPT = 64
+PARAMETERS = Topic("parameters", String, "Each node's parameters as JSON, for bags", LATCHED_ALL)
 HEARTBEAT = Topic("heartbeat", msg.Heartbeat, "Each node's readiness and set-up, at 10 Hz", EVENTS)
 DIAGNOSTICS = Topic("/diagnostics", DiagnosticArray, "Each node's health, at 1 Hz", EVENTS)
 CLOCK = Topic("/clock", Clock, "Simulated time", EVENTS)
@@ -81,3 +86,24 @@ def to_stamp(nanoseconds: int) -> Time:
 
 def to_nanoseconds(stamp: Time) -> int:
     return stamp.sec * 10**9 + stamp.nanosec
+
+
+def frame_message(stamp_ns: int, texels: ArrayLike) -> msg.TactileFrame:
+    frame = msg.TactileFrame(controller_time_ms=int(stamp_ns) // 10**6 % 2**32)
+    frame.header.stamp = to_stamp(stamp_ns)
+    # rclpy takes an `array` as it is, and checks anything else value by value.
+    frame.texels = array("H", np.asarray(texels, dtype=np.uint16).tobytes())
+    return frame
+
+
+def shake_id(message: Any) -> tuple[str, int, int]:
+    """Which shake a Run, ShakeCommand, ShakeStatus or Features is about."""
+    return message.run_id, message.step, message.attempt
+
+
+def is_best_effort(node: Node, topic: str) -> bool:
+    """Whether a publisher of `topic` is best-effort, so that a reliable subscriber hears nothing."""
+    return any(
+        publisher.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT
+        for publisher in node.get_publishers_info_by_topic(topic)
+    )

@@ -1,0 +1,78 @@
+"""`active-tactile demo`: the nodes of a simulator's launch file, in one process."""
+
+import argparse
+import os
+from pathlib import Path
+
+from active_tactile.cli.arguments import add_goal_options, seed, viscosity_cst
+
+_START_S = 120.0  # Gazebo's first start on a slow computer.
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--viscosity",
+        type=viscosity_cst,
+        default=30.0,
+        metavar="CST",
+        help="of the liquid (default: 30)",
+    )
+    parser.add_argument("--rig", choices=("sim", "gazebo"), default="sim", help="(default: sim)")
+    parser.add_argument("--seed", type=seed, default=0, metavar="N", help="(default: 0)")
+    parser.add_argument(
+        "--model", metavar="M", help="a model file (default: the rig's shipped one)"
+    )
+    parser.add_argument("--method", choices=("joint", "gaussian", "particle"), default="joint")
+    parser.add_argument("--policy", choices=("active", "random"), default="active")
+    parser.add_argument(
+        "--record", type=Path, metavar="BAG", help="a new folder for a bag of the run"
+    )
+    add_goal_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from active_tactile.cli.narration import Narration
+    from active_tactile.nodes.action_selector import ActionSelector
+    from active_tactile.nodes.arm_shaker import ArmShaker
+    from active_tactile.nodes.belief_estimator import BeliefEstimator
+    from active_tactile.nodes.goal_client import GoalClient
+    from active_tactile.nodes.preprocessor import Preprocessor
+    from active_tactile.nodes.stack import ISOLATION, open_stack
+    from active_tactile.resources import share_path
+
+    os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
+    model = arguments.model or arguments.rig
+    files = [share_path(f"config/{arguments.rig}.yaml"), share_path("config/arms/sim.yaml")]
+    narration = Narration(arguments.json)
+    # The nodes' own logs would only repeat what the narration and the error line say.
+    with open_stack(f"demo_{os.getpid()}", files, ISOLATION, log_level="fatal") as stack:
+        stack.add(Preprocessor, model=model)
+        stack.add(BeliefEstimator, model=model, method=arguments.method, seed=arguments.seed)
+        stack.add(
+            ActionSelector, model=model, policy=arguments.policy, recorded=bool(arguments.record)
+        )
+        stack.add(ArmShaker)
+        stack.add(
+            _rig(arguments.rig), viscosity_cst=arguments.viscosity, seed=arguments.seed, speed=50.0
+        )
+        if arguments.record:
+            from active_tactile.nodes.recorder import Recorder
+
+            stack.add(Recorder, bag=str(arguments.record))
+        client = stack.add(GoalClient)
+        client.wait_until_ready(stack, _START_S)
+        narration.say(f"Shaking a simulated bottle of {arguments.viscosity:g} cSt.")
+        result = client.estimate(
+            stack, arguments.shakes, arguments.interval_ratio, on_feedback=narration.feedback
+        )
+    narration.result(result.belief)
+
+
+def _rig(name: str) -> type:
+    if name == "gazebo":
+        from active_tactile.nodes.gazebo_rig import GazeboRig
+
+        return GazeboRig
+    from active_tactile.nodes.sim_rig import SimRig
+
+    return SimRig

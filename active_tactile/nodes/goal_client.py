@@ -1,0 +1,107 @@
+"""Finding a running stack and sending it a goal, for the commands."""
+
+import os
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from action_msgs.msg import GoalStatus
+from rclpy.action import ActionClient
+from rclpy.node import Node
+
+from active_tactile.action import EstimateViscosity
+from active_tactile.errors import InputError, RunError
+from active_tactile.msg import Heartbeat
+from active_tactile.nodes import topics
+from active_tactile.nodes.health import BEAT_S, Watchdog, wall_timer
+from active_tactile.nodes.process import interruptions
+from active_tactile.nodes.stack import Stack
+
+_DISCOVERY_S = 5.0
+_SETTLE_S = 1.0  # After the first stack is seen, how long a second one gets to show itself.
+_SILENCE_S = 5.0
+_CANCEL_S = 1.0
+
+
+def find_namespace(stack: Stack, node_name: str = "action_selector") -> str:
+    """The namespace of the one stack that runs `node_name`."""
+    finder = stack.add(lambda **options: Node(f"finder_{os.getpid()}", **options))
+
+    def found() -> list[str]:
+        nodes = finder.get_node_names_and_namespaces()
+        return sorted({namespace for name, namespace in nodes if name == node_name})
+
+    if not stack.spin_until(found, _DISCOVERY_S):
+        raise InputError(
+            f"found no running {node_name}; start a stack with `ros2 launch active_tactile …`, "
+            "with the same ROS_DOMAIN_ID"
+        )
+    stack.spin_until(lambda: len(found()) > 1, _SETTLE_S)
+    if len(found()) > 1:
+        raise InputError(
+            f"several stacks are running: {', '.join(found())}; pick one with --namespace"
+        )
+    return found()[0]
+
+
+class GoalClient(Node):
+    """Add it to a `Stack`, with `namespace` bound by `functools.partial` if it is another one."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(f"goal_client_{os.getpid()}", **options)
+        self.problem = "action_selector has not been heard"
+        self._selector = Watchdog(_SILENCE_S)
+        self._client = ActionClient(self, topics.ESTIMATE.type, topics.ESTIMATE.name)
+        topics.HEARTBEAT.subscribe(self, self._on_heartbeat)
+        wall_timer(self, BEAT_S, self._selector.tick)
+
+    def destroy_node(self) -> None:
+        self._client.destroy()
+        super().destroy_node()
+
+    def _on_heartbeat(self, beat: Heartbeat) -> None:
+        if beat.node == "action_selector":
+            self.problem = beat.problem
+            self._selector.feed()
+
+    def wait_until_ready(self, stack: Stack, timeout_s: float = _DISCOVERY_S) -> None:
+        """Give a stack that is starting the time to get ready."""
+        if stack.spin_until(lambda: not self.problem and self._client.server_is_ready(), timeout_s):
+            return
+        if not self._selector.heard:
+            raise InputError(f"no stack answers in {self.get_namespace()}; check --namespace")
+        raise RunError(self.problem or "the stack's action server cannot be reached")
+
+    def estimate(
+        self,
+        stack: Stack,
+        max_shakes: int = 0,
+        interval_ratio: float = 0.0,
+        frequencies_hz: Sequence[float] = (),
+        on_feedback: Callable[[EstimateViscosity.Feedback], None] = lambda feedback: None,
+    ) -> EstimateViscosity.Result:
+        """Run one goal to its end. Ctrl-C cancels it, and is raised once the stack has confirmed."""
+        goal = EstimateViscosity.Goal(
+            max_shakes=max_shakes,
+            interval_ratio=float(interval_ratio),
+            frequencies_hz=[float(hz) for hz in frequencies_hz],
+        )
+        with interruptions() as interrupted:
+            sent = self._client.send_goal_async(goal, lambda update: on_feedback(update.feedback))
+            if not stack.spin_until(sent.done, _SILENCE_S):
+                raise RunError("the stack did not answer the goal")
+            ended = sent.result().get_result_async()
+            try:
+                stack.spin_until(lambda: ended.done() or interrupted or self._selector.silent)
+            finally:
+                if not ended.done():
+                    sent.result().cancel_goal_async()
+                    stack.spin_until(ended.done, _CANCEL_S)
+        if interrupted:
+            raise KeyboardInterrupt
+        if not ended.done():
+            raise RunError("action_selector has fallen silent: it has died, or the network is cut")
+        result = ended.result().result
+        if ended.result().status != GoalStatus.STATUS_SUCCEEDED:
+            # A goal that never ran was the user's to mend.
+            raise (RunError if result.run_id else InputError)(result.reason)
+        return result

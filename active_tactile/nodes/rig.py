@@ -1,0 +1,160 @@
+"""What both simulators share: they stand in for the arm's controller and the hand's sensor."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from rclpy.node import Node
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import JointState
+from trajectory_msgs.msg import JointTrajectory
+
+from active_tactile.errors import RunError
+from active_tactile.msg import Label, Run
+from active_tactile.nodes import topics
+from active_tactile.nodes.health import BEAT_S, Health, Watchdog, wall_timer
+from active_tactile.nodes.parameters import MAX_SEED, parameter
+from active_tactile.nodes.trajectories import trajectory_from
+from active_tactile.simulation.controller import RefusedTrajectory, TrajectoryController
+from active_tactile.simulation.rig import Samples
+
+JOINTS = [f"joint_{number}" for number in range(1, 8)]
+Command = Callable[[ArrayLike], NDArray[np.float64]]
+
+_TICK_S = 0.02
+_QUANTUM_NS = 10_000_000  # Time moves in whole periods of the joint states.
+_REGRASP_NS = 100_000_000  # Frames are stamped late; this gap keeps two grasps' stamps in order.
+_LONGEST_HOLD_S = 10.0  # Then time runs on, so that a lost message cannot hang a goal.
+
+
+@dataclass(frozen=True)
+class RigSettings:
+    viscosity_cst: float = parameter(
+        30.0, "The liquid in the bottle", unit="cSt", low=1e-3, high=1e9
+    )
+    seed: int = parameter(0, "Of the first goal's grasp; each goal adds 1", low=0, high=MAX_SEED)
+    speed: float = parameter(1.0, "Simulated seconds a second, during a goal", low=0.1, high=1000)
+
+
+class Rig(Node):
+    """Trajectories in; joint states, frames and the clock out.
+
+    Each goal gets a fresh grasp, and time waits at the end of each of its trajectories. So the same
+    seed gives the same samples, however fast the other nodes are.
+    """
+
+    rig: ClassVar[str]
+    pose_rad: ClassVar[tuple[float, ...]] = (0.0,) * len(JOINTS)
+
+    def new_grasp(self, seed: int) -> None:
+        """Pick the bottle up anew. Time within a grasp counts from zero."""
+        raise NotImplementedError
+
+    def advance(self, commanded: Command, duration_s: float) -> Samples | None:
+        """Move on by `duration_s`, or return None to be asked the same again. It must not block."""
+        raise NotImplementedError
+
+    def start(self, settings: RigSettings) -> None:
+        """Begin to simulate; a subclass calls this at the end of its `__init__`."""
+        self.health = Health(self)
+        self.health.setup["rig"] = self.rig
+        self._rig_settings = settings
+        self._run = Run()
+        self._selector = Watchdog(_LONGEST_HOLD_S)
+        self._grasped_for = ""
+        self._goals = 0
+        self._waiting: JointTrajectory | None = None
+        self._origin_ns = self._elapsed_ns = self._step_ns = 0
+        self._paced_at = self._moved_at = time.monotonic()
+        self._frames = topics.FRAMES.publisher(self)
+        self._joint_states = topics.JOINT_STATES.publisher(self)
+        self._sim_clock = topics.CLOCK.publisher(self)
+        self._label = topics.LABEL.publisher(self)
+        topics.RUN.subscribe(self, self._on_run)
+        topics.TRAJECTORY.subscribe(self, self._on_trajectory)
+        self._regrasp(settings.seed)
+        wall_timer(self, BEAT_S, self._selector.tick)
+        wall_timer(self, _TICK_S, self._on_tick)
+
+    def _on_run(self, run: Run) -> None:
+        self._run = run
+        self._selector.feed()
+
+    def _on_trajectory(self, trajectory: JointTrajectory) -> None:
+        self._waiting = trajectory
+
+    def _on_tick(self) -> None:
+        try:
+            if not self._step_ns:
+                self._accept_trajectory()
+                self._step_ns = self._due_ns()
+            if self._step_ns:
+                commanded = self._controller.angle_of(JOINTS[-1])
+                samples = self.advance(commanded, self._step_ns / 1e9)
+                if samples is not None:
+                    self._elapsed_ns += self._step_ns
+                    self._step_ns, self._moved_at = 0, time.monotonic()
+                    self._publish(samples)
+                    self.health.problem = ""
+        except RunError as error:
+            self.health.problem = str(error)
+        self._sim_clock.publish(Clock(clock=topics.to_stamp(self._origin_ns + self._elapsed_ns)))
+
+    def _regrasp(self, seed: int) -> None:
+        self._origin_ns += self._elapsed_ns + _REGRASP_NS
+        self._elapsed_ns = self._end_ns = 0
+        self._controller = TrajectoryController(JOINTS, self.pose_rad)
+        self.new_grasp(seed)
+
+    def _accept_trajectory(self) -> None:
+        if self._waiting is None:
+            return
+        if self._run.running and self._run.run_id != self._grasped_for:
+            self._grasped_for = self._run.run_id
+            self._regrasp(self._rig_settings.seed + self._goals)
+            self._goals += 1
+            label = Label(run_id=self._run.run_id, viscosity_cst=self._rig_settings.viscosity_cst)
+            label.header.stamp = topics.to_stamp(self._origin_ns)
+            self._label.publish(label)
+        now_s = self._elapsed_ns / 1e9
+        if now_s >= self._controller.still_s and self._elapsed_ns < self._end_ns:
+            return  # It came during the rest. How early depends on the computer, so let the rest end.
+        trajectory, self._waiting = self._waiting, None
+        try:
+            self._controller.receive(trajectory_from(trajectory), now_s)
+        except RefusedTrajectory as reason:
+            self.health.warn(f"ignored a trajectory: {reason}")
+        else:
+            self._end_ns = (
+                math.ceil(self._controller.end_s * 1e9 / _QUANTUM_NS - 1e-6) * _QUANTUM_NS
+            )
+
+    def _due_ns(self) -> int:
+        """How far simulated time should move now."""
+        now = time.monotonic()
+        remaining_ns = self._end_ns - self._elapsed_ns
+        in_goal = self._run.running and not self._selector.silent
+        holding = in_goal and self._run.run_id == self._grasped_for and remaining_ns == 0
+        if holding and now - self._moved_at < _LONGEST_HOLD_S:
+            self._paced_at = now
+            return 0
+        speed = self._rig_settings.speed if remaining_ns > 0 else 1.0
+        self._paced_at = max(self._paced_at, now - 0.1)  # A slow computer runs up no debt.
+        due_ns = int((now - self._paced_at) * speed * 1e9 / _QUANTUM_NS) * _QUANTUM_NS
+        self._paced_at += due_ns / 1e9 / speed
+        return min(due_ns, remaining_ns) if remaining_ns > 0 else due_ns
+
+    def _publish(self, samples: Samples) -> None:
+        state = JointState(name=JOINTS, position=self.pose_rad, velocity=[0.0] * len(JOINTS))
+        for stamp_ns, angle, speed in zip(
+            samples.joint_stamps_ns, samples.angles_rad, samples.speeds_rad_s, strict=True
+        ):
+            state.header.stamp = topics.to_stamp(self._origin_ns + stamp_ns)
+            state.position[-1], state.velocity[-1] = angle, speed
+            self._joint_states.publish(state)
+        for stamp_ns, texels in zip(samples.frame_stamps_ns, samples.texels, strict=True):
+            self._frames.publish(topics.frame_message(self._origin_ns + stamp_ns, texels))

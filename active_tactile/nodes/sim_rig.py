@@ -1,0 +1,29 @@
+"""The built-in simulator, in place of the arm and the hand."""
+
+from typing import Any
+
+from active_tactile.nodes.parameters import declare
+from active_tactile.nodes.process import spin
+from active_tactile.nodes.rig import Command, Rig, RigSettings
+from active_tactile.simulation.rig import Samples, SimulatedGrasp
+
+Settings = RigSettings
+
+
+class SimRig(Rig):
+    rig = "sim"
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__("sim_rig", **options)
+        self._settings = declare(self, Settings)
+        self.start(self._settings)
+
+    def new_grasp(self, seed: int) -> None:
+        self._grasp = SimulatedGrasp(self._settings.viscosity_cst, seed)
+
+    def advance(self, commanded: Command, duration_s: float) -> Samples:
+        return self._grasp.advance(commanded, duration_s)
+
+
+def main() -> None:
+    spin(SimRig)

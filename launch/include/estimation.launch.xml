@@ -1,0 +1,60 @@
+<!-- The nodes that are the same on every rig. -->
+<launch>
+  <arg name="namespace" description="Of all nodes and topics"/>
+  <arg name="model" description="A model file, the name of a shipped one, or none"/>
+  <arg name="rig_config" description="The rig's parameter file"/>
+  <arg name="arm_config" description="The arm's profile"/>
+  <arg name="isolated" description="Keep /clock and /diagnostics in the namespace"/>
+  <arg name="method" default="joint" description="joint, gaussian or particle"/>
+  <arg name="policy" default="active" description="active or random"/>
+  <arg name="seed" default="0" description="For everything random"/>
+  <arg name="record" default="" description="A new folder to record a bag into"/>
+  <arg name="console" default="false" description="Serve the browser console"/>
+
+  <let name="global" value="/"/>
+  <let name="global" value="" if="$(var isolated)"/>
+  <let name="recorded" value="$(not-equals '$(var record)' '')"/>
+
+  <node pkg="active_tactile" exec="arm_shaker" namespace="$(var namespace)" output="screen">
+    <param from="$(var rig_config)"/>
+    <param from="$(var arm_config)"/>
+    <remap from="/clock" to="$(var global)clock"/>
+    <remap from="/diagnostics" to="$(var global)diagnostics"/>
+  </node>
+  <node pkg="active_tactile" exec="preprocessor" namespace="$(var namespace)" output="screen">
+    <param from="$(var rig_config)"/>
+    <param from="$(var arm_config)"/>
+    <param name="model" value="$(var model)" type="str"/>
+    <remap from="/clock" to="$(var global)clock"/>
+    <remap from="/diagnostics" to="$(var global)diagnostics"/>
+  </node>
+  <node pkg="active_tactile" exec="belief_estimator" namespace="$(var namespace)" output="screen">
+    <param from="$(var rig_config)"/>
+    <param name="model" value="$(var model)" type="str"/>
+    <param name="method" value="$(var method)"/>
+    <param name="seed" value="$(var seed)"/>
+    <remap from="/clock" to="$(var global)clock"/>
+    <remap from="/diagnostics" to="$(var global)diagnostics"/>
+  </node>
+  <node pkg="active_tactile" exec="action_selector" namespace="$(var namespace)" output="screen">
+    <param from="$(var rig_config)"/>
+    <param name="model" value="$(var model)" type="str"/>
+    <param name="policy" value="$(var policy)"/>
+    <param name="recorded" value="$(var recorded)"/>
+    <remap from="/clock" to="$(var global)clock"/>
+    <remap from="/diagnostics" to="$(var global)diagnostics"/>
+  </node>
+  <node pkg="active_tactile" exec="recorder" namespace="$(var namespace)" output="screen"
+        if="$(var recorded)">
+    <param from="$(var rig_config)"/>
+    <param name="bag" value="$(var record)" type="str"/>
+    <remap from="/clock" to="$(var global)clock"/>
+    <remap from="/diagnostics" to="$(var global)diagnostics"/>
+  </node>
+  <node pkg="active_tactile" exec="console" namespace="$(var namespace)" output="screen"
+        if="$(var console)">
+    <param from="$(var rig_config)"/>
+    <remap from="/clock" to="$(var global)clock"/>
+    <remap from="/diagnostics" to="$(var global)diagnostics"/>
+  </node>
+</launch>
