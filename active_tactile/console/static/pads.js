@@ -1,0 +1,64 @@
+// The six pads as heat maps, a fingertip beside the pad below it.
+
+import { byId, html, say } from "./dom.js";
+
+const CELL = 24;
+const STALE_MS = 2000;
+const FAINTEST_SCALE = 500;
+// From no contact to the scale's top, in even steps of lightness.
+const RAMP = [[28, 44, 52], [16, 96, 110], [44, 160, 140], [170, 212, 100], [253, 240, 150]];
+let pads = [];
+let peak = FAINTEST_SCALE;
+let staleTimer;
+
+function colour(share) {
+  const position = Math.min(share, 0.999) * (RAMP.length - 1);
+  const [low, high] = RAMP.slice(Math.floor(position));
+  return `rgb(${low.map((value, index) => Math.round(value + (position % 1) * (high[index] - value)))})`;
+}
+
+export function layOutPads(layout) {
+  pads = layout.map((pad) => ({
+    ...pad,
+    canvas: html("canvas", {
+      width: pad.columns * CELL,
+      height: pad.rows * CELL,
+      role: "img",
+      "aria-label": `${pad.finger} ${pad.link}`,
+    }),
+  }));
+  const fingers = [...new Set(pads.map((pad) => pad.finger))].map((finger) => {
+    const canvases = pads.filter((pad) => pad.finger === finger).map((pad) => pad.canvas);
+    return html("figure", {}, ...canvases, html("figcaption", {}, finger.replace("_", " ")));
+  });
+  byId("pads").replaceChildren(...fingers);
+  paint([], FAINTEST_SCALE);
+  markStale();
+}
+
+function markStale() {
+  byId("pads").classList.add("stale");
+  say("pad-scale", "(no new readings)");
+}
+
+function paint(texels, scale) {
+  for (const { canvas, start, columns, exists } of pads) {
+    const context = canvas.getContext("2d");
+    exists.forEach((present, index) => {
+      if (!present) return;
+      context.fillStyle = colour((texels[start + index] ?? 0) / scale);
+      context.fillRect((index % columns) * CELL + 1, Math.floor(index / columns) * CELL + 1, CELL - 2, CELL - 2);
+    });
+  }
+}
+
+export function drawPads(texels) {
+  // The scale falls slowly, so that a slosh shows as a change of colour.
+  peak = Math.max(FAINTEST_SCALE, 0.998 * peak, ...texels);
+  const scale = 250 * Math.ceil(peak / 250);
+  paint(texels, scale);
+  say("pad-scale", `(0 to ${scale} counts)`);
+  byId("pads").classList.remove("stale");
+  clearTimeout(staleTimer);
+  staleTimer = setTimeout(markStale, STALE_MS);
+}

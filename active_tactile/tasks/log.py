@@ -1,0 +1,158 @@
+"""A taught task on disk: an append-only file of JSON lines, from which the chain is rebuilt."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from active_tactile.errors import InputError
+from active_tactile.tasks.events import Added, Answered, Event, Recalled, Shown
+from active_tactile.tasks.questions import ADVERBS, Question
+
+FORMAT = "active_tactile task log"
+VERSION = 1
+_OPENING = json.dumps({"format": FORMAT})[:-1].encode()
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One line: an event, or None to undo the latest. `request_id` is its sender's name for it."""
+
+    event: Event | None
+    request_id: str = ""
+
+
+class TaskLog:
+    """An open log, which no other teacher can open until it is closed or its process dies."""
+
+    def __init__(self, path: Path, task: str) -> None:
+        self.path = path.expanduser().resolve()
+        self._lock = FileLock(self.path.with_name(f".{self.path.name}.lock"), thread_local=False)
+        try:
+            self._lock.acquire(timeout=0)
+        except Timeout:
+            raise InputError(
+                f"someone else is teaching into {self.path}; stop them, or use another log"
+            ) from None
+        try:
+            self.entries = self._read(task)
+            self._file = self.path.open("ab", buffering=0)
+            if not self._size:
+                self._write({"format": FORMAT, "version": VERSION, "task": task})
+                folder = os.open(self.path.parent, os.O_RDONLY)
+                os.fsync(folder)
+                os.close(folder)
+        except BaseException:
+            self._lock.release()
+            raise
+
+    def append(self, entry: Entry) -> None:
+        """Return once the entry is on disk. After an OSError, the log is as it was."""
+        self._write(_encode(entry.event) | ({"id": entry.request_id} if entry.request_id else {}))
+        self.entries.append(entry)
+
+    def close(self) -> None:
+        self._file.close()
+        self._lock.release()
+
+    def _write(self, record: dict[str, Any]) -> None:
+        line = self._lead + json.dumps(record, ensure_ascii=False).encode() + b"\n"
+        try:
+            self._file.truncate(self._size)  # Drops a line that a crash or a full disk cut short.
+            written = 0
+            while written < len(line):
+                written += self._file.write(line[written:])
+            os.fsync(self._file.fileno())
+        except OSError as error:
+            self._file.truncate(self._size)
+            error.filename = str(self.path)
+            raise
+        self._size, self._lead = self._size + len(line), b""
+
+    def _read(self, task: str) -> list[Entry]:
+        data = self.path.read_bytes() if self.path.exists() else b""
+        if not _OPENING.startswith(data[: len(_OPENING)]):
+            raise InputError(f"{self.path} is not a task log; name another file")
+        *lines, tail = data.split(b"\n")
+        self._size, self._lead = len(data) - len(tail), b""
+        if _is_whole(tail):  # An editor may have dropped the last newline.
+            lines.append(tail)
+            self._size, self._lead = len(data), b"\n"
+
+        entries = []
+        for number, line in enumerate(lines, 1):
+            try:
+                if number == 1:
+                    self._check(json.loads(line), task)
+                elif line.strip():
+                    record = json.loads(line)
+                    entries.append(Entry(_decode(record), str(record.get("id", ""))))
+            except InputError:
+                raise
+            except (ValueError, KeyError, TypeError, RecursionError):
+                raise InputError(
+                    f"{self.path}, line {number}: the log is damaged; mend or delete that line"
+                ) from None
+        return entries
+
+    def _check(self, header: dict[str, Any], task: str) -> None:
+        if header["version"] > VERSION:
+            raise InputError(
+                f"{self.path} has format version {header['version']}, and this release reads up "
+                f"to {VERSION}; update active_tactile"
+            )
+        if header["task"] != task:
+            raise InputError(
+                f"{self.path} is the log of the task {header['task']!r}, not {task!r}; "
+                "use another log"
+            )
+
+
+def _is_whole(line: bytes) -> bool:
+    try:
+        return isinstance(json.loads(line), dict)
+    except (ValueError, RecursionError):
+        return False
+
+
+def _encode(event: Event | None) -> dict[str, Any]:
+    match event:
+        case Shown(step, Question(after, options, adverb)):
+            return {
+                "step": step,
+                "question": {"after": after, "options": options, "adverb": adverb},
+            }
+        case Shown(step):
+            return {"step": step}
+        case Answered(answer):
+            return {"answer": answer}
+        case Added(step, phrase):
+            return {"add": step, "phrase": phrase}
+        case Recalled(demonstrations):
+            return {"demonstrations": demonstrations}
+    return {"undo": True}
+
+
+def _decode(record: Any) -> Event | None:
+    match record:
+        case {
+            "step": str(step),
+            "question": {"after": after, "options": options, "adverb": adverb},
+        }:
+            if adverb not in (None, *ADVERBS) or len(set(options)) != (1 if adverb else 2):
+                raise ValueError
+            return Shown(step, Question(after, tuple(options), adverb))
+        case {"step": str(step)}:
+            return Shown(step)
+        case {"answer": str(answer)}:
+            return Answered(answer)
+        case {"add": str(step), "phrase": str(phrase)}:
+            return Added(step, phrase)
+        case {"demonstrations": list(demonstrations)}:
+            return Recalled(tuple(map(tuple, demonstrations)))
+        case {"undo": True}:
+            return None
+    raise ValueError

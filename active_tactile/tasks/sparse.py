@@ -1,0 +1,174 @@
+"""The default learner: sparse rows, a model of the teacher, and questions that people can bear."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import rel_entr
+
+from active_tactile.tasks import sparse_row
+from active_tactile.tasks.affinity import prior_odds
+from active_tactile.tasks.chain import Array
+from active_tactile.tasks.questions import UNKNOWN, Query, is_negative
+from active_tactile.tasks.sparse_row import ALWAYS, SOMETIMES, USED, row_posterior
+
+# A question is worth an interruption if it is expected to save this much per demonstration. The
+# saving concerns one row, so it means the same in a task of any size.
+THRESHOLD_NATS = 0.02
+STEPS_PER_QUESTION = 3
+MOST_IN_A_ROW = 3
+# While more of the answers than this were negative, only likely positives are asked for.
+NEGATIVE_SHARE = 0.3
+LIKELY = 0.7
+# Each "I don't know" scales the worth of further questions about its transitions by this.
+_AFTER_UNKNOWN = 0.25
+# P(a row's branching | the task's).
+_ROW_GIVEN_TASK = 0.9 * np.eye(len(sparse_row.BRANCHINGS)) + 0.1 / len(sparse_row.BRANCHINGS)
+_CLAIMS = {"never": USED, "sometimes": SOMETIMES, "always": ALWAYS}
+
+
+class SparseChain:
+    """The `default` preset. See `Chain` for the methods."""
+
+    def __init__(self, steps: int) -> None:
+        size = steps + 1
+        hypotheses = (len(sparse_row.CUTOFFS), len(sparse_row.BRANCHINGS))
+        self.counts = np.zeros((size, size))
+        self._tallies = np.zeros((size, size, 3, 2))
+        self._answerable = np.ones((size, size))
+        self._asked: list[set[Query]] = [set() for _ in range(size)]
+        self._answers = self._negatives = self._credit = 0
+
+        self._odds = prior_odds(self.counts > 0)
+        self._finished = self.counts > 0
+        self._odds_stale = False
+        self._stale = set(range(size))
+        self._log_evidence = np.zeros((size, *hypotheses))
+        self._summaries = np.zeros((size, 8, hypotheses[0] * hypotheses[1], size), np.float32)
+        blank = row_posterior(self.counts[0], self._tallies[0], np.ones(size))
+        self._log_normaliser = blank.log_evidence
+
+    def observe(self, row: int, column: int) -> None:
+        self.counts[row, column] += 1
+        self._stale.add(row)
+        if column == len(self.counts) - 1:
+            self._finished, self._odds_stale = self.counts > 0, True
+        else:
+            self._credit = min(self._credit + 1, MOST_IN_A_ROW * STEPS_PER_QUESTION)
+
+    def asked(self, query: Query) -> None:
+        self._asked[query.row].add(query)
+        self._credit = max(0, self._credit - STEPS_PER_QUESTION)
+
+    def learn(self, query: Query, answer: str) -> None:
+        if answer == UNKNOWN:
+            self._answerable[query.row, list(query.columns)] *= _AFTER_UNKNOWN
+            return
+        tallies = self._tallies[query.row]
+        if query.adverb:
+            denied = (answer == "no") != (query.adverb == "never")
+            tallies[query.columns[0], _CLAIMS[query.adverb], int(denied)] += 1
+        else:
+            for column, alone in zip(query.columns, ("first", "second"), strict=True):
+                tallies[column, USED, int(answer not in (alone, "either"))] += 1
+        self._stale.add(query.row)
+        self._answers += 1
+        self._negatives += is_negative(query.adverb, answer)
+
+    def moments(self, rows: Sequence[int]) -> tuple[Array, Array]:
+        mean, square = self._expectations(rows, slice(sparse_row.SQUARE + 1)).swapaxes(0, 1)
+        mean /= mean.sum(1, keepdims=True)
+        return mean, np.maximum(square - mean**2, 0)
+
+    def teacher(self) -> Array:
+        """The posterior over the teachers of `sparse_row`."""
+        return self._weights([0])[0].sum(1)
+
+    def choose(self, row: int, column: int, asking: str, rng: np.random.Generator) -> Query | None:
+        if asking == "threshold" and self._credit < STEPS_PER_QUESTION:
+            return None
+        rows = [column + 1, row]
+        coming, past = self._expectations(rows, slice(None))
+        gains, positives = np.stack(
+            [self._score(column + 1, coming, None), self._score(row, past, column)], axis=1
+        )
+        allowed = ~np.isnan(gains)
+        if asking == "random":
+            gains = rng.random(gains.shape)
+        elif self._negatives > NEGATIVE_SHARE * self._answers:
+            likely = allowed & (positives >= LIKELY)
+            allowed = likely if likely.any() or asking == "threshold" else allowed
+        gains = np.where(allowed, gains, -np.inf)
+        if not allowed.any() or (asking == "threshold" and gains.max() < THRESHOLD_NATS):
+            return None
+        ties = np.flatnonzero(gains >= gains.max() - 1e-7)
+        which, first, second = map(int, np.unravel_index(rng.choice(ties), gains.shape))
+        size = len(self.counts)
+        if second < size:
+            return Query(rows[which], (first, second))
+        return Query(rows[which], (first,), ("sometimes", "always")[second - size])
+
+    def _score(self, row: int, summary: Array, taken: int | None) -> Array:
+        """The gain and P(positive answer) of a row's questions: (2, entries, entries + 2).
+
+        [i, j] pairs two entries; the last two columns ask "sometimes" and "always" of i. The gain
+        is the expected fall of KL(truth ‖ mean), and NaN for a question that may not be put.
+        """
+        size = len(self.counts)
+        mean, yes = summary[sparse_row.MEAN], summary[sparse_row.YES]
+        mean = mean.clip(1e-9, 1 - 1e-9)
+        chances = np.stack([yes, 1 - yes])
+        mean_and_yes = summary[sparse_row.MEAN_AND_YES]
+        after = (np.stack([mean_and_yes, mean - mean_and_yes]) / chances).clip(0, 1)
+        gain = (chances * (rel_entr(after, mean) + rel_entr(1 - after, 1 - mean))).sum(0)
+        visits = (self.counts[row].sum() + 1) / (self.counts[0].sum() + 1)
+        gain *= min(visits, 2) * self._answerable[row]
+        # A step after itself, or an end before any step, would be a strange thing to ask about.
+        gain[:, row - 1] = np.nan
+
+        gains = np.column_stack([gain[USED, :, None] + gain[USED], gain[SOMETIMES], gain[ALWAYS]])
+        neither = np.outer(1 - yes[USED], 1 - yes[USED])
+        positives = np.column_stack([1 - neither, yes[SOMETIMES], yes[ALWAYS]])
+        barred = np.tri(size, size + 2, dtype=bool)
+        if taken is not None:
+            # Looking back is in place only if it concerns the step just taken.
+            barred |= np.outer(np.arange(size) != taken, np.arange(size + 2) != taken)
+        for query in self._asked[row]:
+            if query.adverb is None:
+                barred[min(query.columns), max(query.columns)] = True
+            elif query.adverb != "never":
+                barred[query.columns[0], size + (query.adverb == "always")] = True
+        return np.stack([np.where(barred, np.nan, gains), positives])
+
+    def _expectations(self, rows: Sequence[int], which: slice) -> Array:
+        """Part of the rows' summaries, averaged over teachers and branchings."""
+        weights = self._weights(rows).reshape(len(rows), -1)
+        summaries = (self._summaries[row, which] for row in rows)
+        return np.array([w @ summary for w, summary in zip(weights, summaries, strict=True)])
+
+    def _weights(self, rows: Sequence[int]) -> Array:
+        """P(teacher, the row's branching | everything): (rows, teachers, branchings)."""
+        self._refresh(rows)
+        peaks = self._log_evidence.max(-1, keepdims=True)
+        evidence = np.exp(self._log_evidence - peaks)
+        given_task = evidence @ _ROW_GIVEN_TASK
+        log_task = (np.log(given_task) + peaks).sum(0) + np.log(sparse_row.TEACHER_PRIOR)[:, None]
+        task = np.exp(log_task - log_task.max())
+        chosen = list(rows)
+        return evidence[chosen] * ((task / task.sum() / given_task[chosen]) @ _ROW_GIVEN_TASK)
+
+    def _refresh(self, wanted: Sequence[int]) -> None:
+        """Recompute the rows that changed and are wanted or hold evidence."""
+        if self._odds_stale:
+            odds = prior_odds(self._finished)
+            self._stale.update(np.flatnonzero((odds != self._odds).any(1)).tolist())
+            self._odds, self._odds_stale = odds, False
+        for row in list(self._stale):
+            informed = self.counts[row].any() or self._tallies[row].any()
+            if informed or row in wanted:
+                posterior = row_posterior(self.counts[row], self._tallies[row], self._odds[row])
+                if informed:
+                    self._log_evidence[row] = posterior.log_evidence - self._log_normaliser
+                self._summaries[row] = posterior.summary.reshape(-1, 8, len(self.counts)).swapaxes(
+                    0, 1
+                )
+                self._stale.remove(row)
