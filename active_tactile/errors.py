@@ -6,4 +6,4 @@ class InputError(ValueError):
 
 
 class RunError(RuntimeError):
-    """Work that could not be finished, such as a goal on a silent rig; commands exit with status 1."""
+    """Work that could not be finished, as when a rig falls silent; commands exit with status 1."""

@@ -1,7 +1,7 @@
 """Picks the subcommand and turns failures into one line.
 
-Each subcommand is a module with `add_arguments(parser)` and `run(arguments)`. Only the chosen one is
-imported, which keeps `--help` instant.
+Each subcommand is a module with `add_arguments(parser)` and `run(arguments)`. Only the chosen one
+is imported, which keeps `--help` instant.
 """
 
 import argparse

@@ -12,7 +12,7 @@ _CELLS_PER_DECADE = 7
 
 
 class Narration:
-    """Takes Belief and Features messages. With `as_json`, only the result goes to standard output."""
+    """Shows Belief messages. With `as_json`, standard output gets the result alone."""
 
     def __init__(self, as_json: bool) -> None:
         self._as_json = as_json

@@ -79,7 +79,7 @@ class GoalClient(Node):
         frequencies_hz: Sequence[float] = (),
         on_feedback: Callable[[EstimateViscosity.Feedback], None] = lambda feedback: None,
     ) -> EstimateViscosity.Result:
-        """Run one goal to its end. Ctrl-C cancels it, and is raised once the stack has confirmed."""
+        """Run one goal to its end. Ctrl-C cancels it, and is raised once that is confirmed."""
         goal = EstimateViscosity.Goal(
             max_shakes=max_shakes,
             interval_ratio=float(interval_ratio),

@@ -26,8 +26,8 @@ def wall_timer(node: Node, period_s: float, callback: Callable[[], None]) -> Tim
 class Health:
     """A node's heartbeat and diagnostics.
 
-    While `problem` is set, goals are refused and a running one ends, with that reason. `setup` holds
-    the settings that a model depends on, and `values` are shown in the diagnostics.
+    While `problem` is set, goals are refused and a running one ends, with that reason. `setup`
+    holds the settings that a model depends on, and `values` are shown in the diagnostics.
     """
 
     def __init__(self, node: Node, problem: str = "") -> None:
@@ -94,8 +94,8 @@ class Health:
 class Watchdog:
     """Notices silence. Call `feed` for each message, and `tick` from a wall timer of `BEAT_S`.
 
-    It counts ticks, so a watcher that was itself kept from running blames nobody. Given a clock, that
-    clock must have moved on as well, so a paused simulation times nothing out.
+    It counts ticks, so a watcher that was itself kept from running blames nobody. Given a clock,
+    that clock must have moved on as well, so a paused simulation times nothing out.
     """
 
     def __init__(self, timeout_s: float, clock: Clock | None = None) -> None:

@@ -38,7 +38,7 @@ class Rule:
         return f"{self.low:.10g} to {self.high:.10g} {self.unit}".strip()
 
     def convert(self, kind: Any, value: Any) -> Any:
-        """`value` as a `kind`. Launch files give `30` for `30.0`, and a number for a name of digits."""
+        """`value` as a `kind`. People type `30` for `30.0`."""
         if get_origin(kind) is tuple:
             if isinstance(value, str):
                 raise ValueError
@@ -54,7 +54,7 @@ class Rule:
 
 
 def parameter(default: T, description: str, **rule: Any) -> T:
-    """A field of a node's settings. The keywords are those of `Rule`; give `low` and `high` together."""
+    """A field of a node's settings. The keywords are `Rule`'s; `low` and `high` go together."""
     return dataclasses.field(default=default, metadata={"rule": Rule(description, **rule)})
 
 

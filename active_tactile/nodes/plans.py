@@ -29,7 +29,7 @@ def flaw_of(goal: EstimateViscosity.Goal, model: Model | None) -> str:
 
 
 class Plan:
-    """One goal's choices. They follow from the belief message alone; what is kept here is a cache."""
+    """One goal's choices. They follow from the belief message alone; the rest is a cache."""
 
     def __init__(
         self, goal: EstimateViscosity.Goal, model: Model | None, policy: str, default_shakes: int
@@ -64,7 +64,7 @@ class Plan:
         return float(self._viscometer.next_frequency())
 
     def information(self) -> tuple[list[float], list[float]] | None:
-        """The candidate frequencies and the nats expected of each, if frequencies are being chosen."""
+        """The candidate frequencies and the nats expected of each, unless a schedule is set."""
         if self._viscometer is None:
             return None
         frequencies_hz, nats = self._viscometer.information()

@@ -122,7 +122,7 @@ class Rig(Node):
             self._label.publish(label)
         now_s = self._elapsed_ns / 1e9
         if now_s >= self._controller.still_s and self._elapsed_ns < self._end_ns:
-            return  # It came during the rest. How early depends on the computer, so let the rest end.
+            return  # How early in the rest it came depends on the computer, so let the rest end.
         trajectory, self._waiting = self._waiting, None
         try:
             self._controller.receive(trajectory_from(trajectory), now_s)

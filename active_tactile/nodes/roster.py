@@ -59,8 +59,8 @@ class Roster:
         for name, member in self._members.items():
             for key in setups.differences(member.setup, merged):
                 return (
-                    f"the nodes disagree on `{key}`: {name} has {member.setup[key]} and another has "
-                    f"{merged[key]}. Give all of them the same parameters and model"
+                    f"the nodes disagree on `{key}`: {name} has {member.setup[key]} and another "
+                    f"has {merged[key]}. Give all of them the same parameters and model"
                 )
         starting = [name for name in self._required if self._members[name].beats < _BEATS_TO_SETTLE]
         return f"{starting[0]} is starting; try again in a second" if starting else ""

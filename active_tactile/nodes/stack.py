@@ -62,7 +62,7 @@ def open_stack(
     log_level: str = "info",
     domain_id: int | None = None,
 ) -> Iterator[Stack]:
-    """A stack whose nodes are destroyed, last first, when the block ends. `namespace` overrides theirs."""
+    """A stack whose nodes are destroyed, last first, when the block ends."""
     arguments = ["--ros-args", "--log-level", log_level]
     if namespace is not None:
         arguments += ["-r", f"__ns:={_absolute(namespace)}"]

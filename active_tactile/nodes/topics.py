@@ -42,7 +42,7 @@ class Interface:
 
 @dataclass(frozen=True)
 class Topic(Interface):
-    """A topic. All are reliable; the `qos_overrides` parameters can make a subscription best-effort."""
+    """A topic. All are reliable; `qos_overrides` parameters can make a subscription best-effort."""
 
     qos: QoSProfile
 
@@ -102,7 +102,7 @@ def shake_id(message: Any) -> tuple[str, int, int]:
 
 
 def is_best_effort(node: Node, topic: str) -> bool:
-    """Whether a publisher of `topic` is best-effort, so that a reliable subscriber hears nothing."""
+    """Whether a publisher of `topic` is best-effort, which a reliable subscriber cannot hear."""
     return any(
         publisher.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT
         for publisher in node.get_publishers_info_by_topic(topic)
