@@ -25,7 +25,7 @@ class ArmSettings:
     )
     trajectory_topic: str = parameter(topics.TRAJECTORY.name, "Where the controller listens")
     joint_states_topic: str = parameter(topics.JOINT_STATES.name, "Where the arm reports")
-    dry_run: bool = parameter(False, "Ignore the two topics above, so that no real arm is reached")
+    isolated: bool = parameter(False, "Ignore the two topics above, so that no real arm is reached")
 
     @property
     def arm(self) -> Arm:
@@ -40,9 +40,9 @@ class ArmSettings:
     @property
     def trajectories(self) -> topics.Topic:
         usual = topics.TRAJECTORY
-        return usual if self.dry_run else replace(usual, name=self.trajectory_topic)
+        return usual if self.isolated else replace(usual, name=self.trajectory_topic)
 
     @property
     def joint_states(self) -> topics.Topic:
         usual = topics.JOINT_STATES
-        return usual if self.dry_run else replace(usual, name=self.joint_states_topic)
+        return usual if self.isolated else replace(usual, name=self.joint_states_topic)
