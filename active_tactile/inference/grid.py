@@ -9,11 +9,9 @@ from active_tactile.inference.arrays import Array
 from active_tactile.inference.belief import Belief, Marginal, cell_widths
 from active_tactile.inference.prior import Prior
 
-# By dimension: nodes on an axis, and the power that widens the posterior before they follow it.
-_NODES = {1: 64, 2: 20}
-_POWER = {1: 1 / 9, 2: 1 / 4}
-# The share of the nodes that stays spread over the prior, so that a faded peak can come back.
-_SEARCH_SHARE = 0.25
+# Shares of the nodes: where the posterior is, where it bends, and spread over the prior so that
+# a faded peak can come back.
+_SHARES = (0.25, 0.5, 0.25)
 # (spacing / deviation)² up to which interpolation between the nodes recovers a peak.
 _MAX_ROUGHNESS = 4.0
 
@@ -24,11 +22,11 @@ _HERMITE = np.array([[1, 0, -3, 2], [0, 0, 3, -2], [0, 1, -2, 1], [0, 0, -1, 1]]
 
 
 class Grid:
-    """A product of unevenly spaced axes. `log_density` is any posterior's at `states`: (n,)."""
+    """A product of unevenly spaced axes. Methods take a posterior at `states`, as (n,) arrays."""
 
-    def __init__(self, prior: Prior, densities: Sequence[Marginal] | None = None) -> None:
-        self._prior = prior
-        levels = np.linspace(0, 1, _NODES[len(prior.bounds)])
+    def __init__(self, prior: Prior, side: int, densities: Sequence[Marginal] = ()) -> None:
+        self._prior, self._side = prior, side
+        levels = np.linspace(0, 1, side)
         self._axes = [density.quantile(levels) for density in densities or prior.search_density]
         self._widths = [cell_widths(axis) for axis in self._axes]
         self._volumes = reduce(np.multiply.outer, self._widths)
@@ -38,48 +36,46 @@ class Grid:
 
     def strain(self, log_density: Array, weights: Array) -> float:
         """Above 1 when the posterior is too sharp for these states."""
-        logs, shares = (a.reshape(self._volumes.shape) for a in (log_density, weights))
-        roughness = 0.0
-        for axis, widths in zip(self._axes[::-1], self._widths[::-1], strict=True):
-            slopes = (logs[..., 1:] - logs[..., :-1]) / (axis[1:] - axis[:-1])
-            bends = np.abs(slopes[..., 1:] - slopes[..., :-1]) * widths[1:-1]
-            at_ends = np.abs(slopes[..., [0, -1]]) * widths[[0, -1]] * shares[..., [0, -1]]
-            roughness = max(roughness, np.vdot(bends, shares[..., 1:-1]) + at_ends.sum())
-            logs, shares = logs.T, shares.T
-        return float(roughness / _MAX_ROUGHNESS)
+        means = [
+            np.vdot(self._roughness(log_density, dimension), self._along(weights, dimension))
+            for dimension in range(len(self._axes))
+        ]
+        return float(max(means) / _MAX_ROUGHNESS)
 
     def redrawn(self, log_density: Array, weights: Array) -> "Grid":
-        # A peak between nodes looks lower than it is, by up to roughness / 8: the power hides that.
-        roughness = _MAX_ROUGHNESS * self.strain(log_density, weights)
-        power = min(_POWER[len(self._axes)], 2 / roughness)
-        pairs = zip(
-            self._marginal_logs(power * log_density),
-            self._prior.search_density,
-            self._axes,
-            strict=True,
-        )
-        return Grid(
-            self._prior,
-            [
-                Marginal.mixture(
-                    (1 - _SEARCH_SHARE, _interpolated(axis, logs)), (_SEARCH_SHARE, search)
-                )
-                for logs, search, axis in pairs
-            ],
-        )
+        densities = []
+        for dimension, (axis, widths) in enumerate(zip(self._axes, self._widths, strict=True)):
+            roughness = self._roughness(log_density, dimension)
+            # A peak between nodes may be higher than they are, by up to roughness / 8.
+            hope = self._along(log_density + self.log_volumes, dimension) + roughness / 8
+            best = (log_density + self.log_volumes).max()
+            bends = np.sqrt(roughness + 1e-6) * np.exp(np.minimum(hope - best, 0) / 4)
+            parts = [
+                Marginal(axis, self._along(weights, dimension).sum(axis=0) / widths),
+                Marginal(axis, bends.max(axis=0) / widths),
+                self._prior.search_density[dimension],
+            ]
+            densities.append(Marginal.mixture(*zip(_SHARES, parts, strict=True)))
+        return Grid(self._prior, self._side, densities)
 
     def belief(self, log_density: Array, weights: Array) -> Belief:
-        return Belief.from_marginals(
-            list(map(_interpolated, self._axes, self._marginal_logs(log_density)))
-        )
+        marginals = []
+        for dimension, (axis, widths) in enumerate(zip(self._axes, self._widths, strict=True)):
+            masses = np.logaddexp.reduce(self._along(log_density + self.log_volumes, dimension))
+            marginals.append(_interpolated(axis, masses - np.log(widths)))
+        return Belief.from_marginals(marginals)
 
-    def _marginal_logs(self, log_density: Array) -> list[Array]:
-        if len(self._axes) == 1:
-            return [log_density]
-        logs, (first, second) = log_density.reshape(self._volumes.shape), self._widths
-        return [
-            np.logaddexp.reduce(a + np.log(b), axis=1) for a, b in [(logs, second), (logs.T, first)]
-        ]
+    def _along(self, values: Array, dimension: int) -> Array:
+        """Values in rows that run along one axis."""
+        rows = values.reshape(-1, self._side)
+        return rows if dimension == len(self._axes) - 1 else rows.T
+
+    def _roughness(self, log_density: Array, dimension: int) -> Array:
+        """(spacing / deviation)² at each node, from how the log density bends down along an axis."""
+        logs, axis = self._along(log_density, dimension), self._axes[dimension]
+        slopes = np.zeros((len(logs), self._side + 1))
+        slopes[:, 1:-1] = (logs[:, 1:] - logs[:, :-1]) / (axis[1:] - axis[:-1])
+        return np.maximum(slopes[:, :-1] - slopes[:, 1:], 0) * self._widths[dimension]
 
 
 def _interpolated(axis: Array, logs: Array) -> Marginal:

@@ -12,6 +12,10 @@ from active_tactile.inference.posterior import Posterior
 from active_tactile.inference.prior import Prior
 from active_tactile.inference.tabulation import tabulation_of
 
+# The fewest and most nodes on a grid's axis, by dimension. Between them, a grid has as many as
+# keep the covariances that a step updates within the processor's cache.
+_GRID_SIDES = {1: (64, 256), 2: (20, 40)}
+_STEP_ENTRIES = 200_000
 _MAX_REDRAWS = 12
 # A grid that is still strained after this many has met a slanted ridge, which particles can follow.
 _MAX_PLANE_REDRAWS = 2
@@ -26,7 +30,12 @@ class JointMethod:
         self._history = History()
         self._quiet_squares = np.zeros(len(model.channels.mixing) - len(model.channels.gp.offset))
         self._bearable_strain = 1.0
-        support = Grid(prior) if len(prior.bounds) <= 2 else Cloud(prior, rng)
+        support: Grid | Cloud
+        if (dimensions := len(prior.bounds)) in _GRID_SIDES:
+            affordable = (_STEP_ENTRIES / self._table.entries_per_state) ** (1 / dimensions)
+            support = Grid(prior, int(np.clip(affordable, *_GRID_SIDES[dimensions])))
+        else:
+            support = Cloud(prior, rng)
         self._adopt(support, self._table.starting_curves(support.states))
 
     def update(self, action: Array, observation: Array) -> None:

@@ -63,6 +63,7 @@ class Tabulation:
         # Single precision halves the time of a step, but serves only while noise hides its rounding.
         self._dtype = np.float32 if anchors.strengths.sum() < 2000 else np.float64
         self._table = ((table + table.transpose(0, 2, 1, 3)) / 2).astype(self._dtype)
+        self.entries_per_state = table[..., 0].size
         self._last_basis = (b"", np.empty(0))
         self._last_start: tuple[bytes, Curves] | None = None
 
