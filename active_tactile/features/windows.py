@@ -102,7 +102,7 @@ class ShakeCutter:
         self._search = _Search(int(after_ns), frequency_hz, int(after_ns))
 
     def poll(self) -> ShakeWindow | None:
-        """The awaited window if it is complete. Raises UnusableShake, once, if it cannot be used."""
+        """The awaited window if it is complete. Raises UnusableShake, once, if it is unsound."""
         if self._search is None and self._unannounced and self._angles.stamps:
             self._resume_at(self._angles.stamps[0])
         while (search := self._search) is not None:

@@ -12,7 +12,7 @@ DENSITY = 1000.0
 STEP_S = 0.005
 CELLS = 32
 
-# Four fading memories reproduce the pipe's impedance from the slowest shake to the slosh's overtones.
+# Four fading memories reproduce the pipe's impedance from the slowest shake to the overtones.
 _MEMORY_RATES = np.array([0.6, 2.5, 9.0, 35.0])
 _MATCHED_RAD_S = 2 * np.pi * np.geomspace(0.2, 4.0, 24)
 
@@ -78,7 +78,7 @@ class Liquid:
         self._memory = np.zeros((len(_MEMORY_RATES), CELLS - 1, count))
 
     def advance(self, tilts_rad: NDArray[np.float64]) -> NDArray[np.float64]:
-        """Take one STEP_S for each column of (bottles, steps), and give gravity's moments in N·m."""
+        """Take one STEP_S for each column of (bottles, steps), giving gravity's moments in N·m."""
         moments = np.empty(tilts_rad.shape)
         for step, pull in enumerate(GRAVITY * np.sin(tilts_rad.T)):
             # The flow leads the level by half a step, so the level belongs to this tilt's instant.

@@ -67,7 +67,7 @@ class Pads:
         self._loads = np.empty((0, 3))
 
     def begin_shake(self, time_s: float) -> None:
-        """From this time on the pads have another gain, and the bottle sits a little differently."""
+        """From then on the pads have another gain, and the bottle sits a little differently."""
         self._shake_starts.append(time_s)
 
     def sense(

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from active_tactile.features.grasp import Dropped, Grasp
 from active_tactile.features.windows import ShakeCutter, ShakeWindow, UnusableShake
 from active_tactile.hardware.shake import FREQUENCY_RANGE_HZ, OPENING_FREQUENCY_HZ, ShakeProfile
 from active_tactile.simulation.conditions import Conditions
-from active_tactile.simulation.rig import Samples, SimulatedGrasps
+from active_tactile.simulation.rig import Command, Samples, SimulatedGrasps
 
 RECORDED_HZ = np.linspace(*FREQUENCY_RANGE_HZ, 9).round(6)
 _SHAKES_PER_BATCH = 400  # about 80 MB of frames
@@ -30,12 +29,19 @@ def simulated_setup(profile: ShakeProfile = _PROFILE) -> dict[str, Any]:
     return {"rig": "sim", **asdict(profile)}
 
 
+def shake_command(
+    frequency_hz: ArrayLike, start_s: float, profile: ShakeProfile = _PROFILE
+) -> Command:
+    """The command of a shake that begins at `start_s`."""
+    return lambda times_s: profile.motion(frequency_hz, times_s - start_s)[0]
+
+
 def shake(
     grasps: SimulatedGrasps, frequencies_hz: ArrayLike, profile: ShakeProfile = _PROFILE
 ) -> list[Samples]:
     """Shake each grasp of a batch once at its own frequency, and let it rest."""
-    frequencies = np.reshape(frequencies_hz, (-1, 1))
-    return grasps.advance(partial(_angles, profile, frequencies, grasps.now_s), profile.period_s)
+    command = shake_command(np.reshape(frequencies_hz, (-1, 1)), grasps.now_s, profile)
+    return grasps.advance(command, profile.period_s)
 
 
 def cut_window(
@@ -103,12 +109,3 @@ def _shaken(
     for batch in (slice(first, first + size) for first in range(0, len(seeds), size)):
         grasps = SimulatedGrasps(viscosities_cst[batch], seeds[batch], conditions)
         yield from zip(*(shake(grasps, each, profile) for each in schedules[batch].T), strict=True)
-
-
-def _angles(
-    profile: ShakeProfile,
-    frequencies_hz: NDArray[np.float64],
-    start_s: float,
-    times_s: NDArray[np.float64],
-) -> NDArray[np.float64]:
-    return profile.motion(frequencies_hz, times_s - start_s)[0]
