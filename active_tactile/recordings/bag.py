@@ -7,15 +7,16 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Self
+from typing import Any, Self
 
 import yaml
 from rosbags.rosbag1 import Reader as Ros1Reader
 from rosbags.rosbag2.storage_mcap import McapReader
 from rosbags.rosbag2.storage_sqlite3 import Sqlite3Reader
+from rosbags.serde import SerdeError
 
 from active_tactile.errors import InputError
-from active_tactile.recordings import salvage
+from active_tactile.recordings import salvage, schema
 from active_tactile.recordings.salvage import Messages, Topic, zstd
 
 _STORAGES = {b"\x89MCAP": "mcap", b"SQLit": "sqlite3", b"#ROSB": "ros1"}
@@ -57,13 +58,14 @@ class Bag:
         self._scratch = TemporaryDirectory(prefix="active-tactile-")
         try:
             self._files = [self._open(file) for file in self._list_files()]
+            self.ros1 = self._files[0].storage == "ros1"
+            self.counts: Counter[Topic] = Counter()
+            for file in self._files:
+                self.counts.update(file.counts)
+            self._check_version()
         except BaseException:
             self.close()
             raise
-        self.ros1 = self._files[0].storage == "ros1"
-        self.counts: Counter[Topic] = Counter()
-        for file in self._files:
-            self.counts.update(file.counts)
 
     def messages(self, topics: Collection[Topic]) -> Messages:
         """These topics' messages in the order of recording. What is lost is told in `damage`."""
@@ -74,6 +76,21 @@ class Bag:
                     with suppress(zstd.ZstdError):
                         data = zstd.decompress(data)
                 yield topic, data
+
+    def decode(self, topic: Topic, data: bytes) -> Any:
+        """The message, if its type is in our type store. Raises SerdeError."""
+        store = schema.typestore(self.ros1)
+        return (store.deserialize_ros1 if self.ros1 else store.deserialize_cdr)(data, topic.type)
+
+    def decoded(self, topics: Collection[Topic]) -> Iterator[Any]:
+        """These topics' messages, less any that cannot be decoded."""
+        for topic, data in self.messages(topics):
+            with suppress(SerdeError):
+                yield self.decode(topic, data)
+
+    def of_type(self, *types: str) -> list[Topic]:
+        """The topics of these types that hold messages."""
+        return [topic for topic, count in self.counts.items() if count and topic.type in types]
 
     def list_topics(self) -> str:
         """The topics and their types, for an error message."""
@@ -88,6 +105,19 @@ class Bag:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _check_version(self) -> None:
+        marker = [
+            topic for topic in self.of_type(schema.TEXT) if topic.name.endswith("/bag_format")
+        ]
+        for message in self.decoded(marker):
+            found = re.search(r'"active_tactile": (\d+)', message.data)
+            if found and int(found[1]) > schema.FORMAT_VERSION:
+                raise InputError(
+                    f"{self.path} has format version {found[1]}, and this release reads up to "
+                    f"{schema.FORMAT_VERSION}: upgrade active_tactile"
+                )
+            return
 
     def _list_files(self) -> list[Path]:
         if not self.path.exists():
@@ -110,9 +140,9 @@ class Bag:
         if _head(path).startswith(_ZSTD_MAGIC):
             packed, path = path, Path(self._scratch.name, f"{path.parent.name}-{path.stem}")
             # A file that was cut short unpacks to one that is cut short, and is reported as that.
-            with path.open("wb") as unpacked, suppress(EOFError, zstd.ZstdError):
-                with zstd.open(packed) as source:
-                    shutil.copyfileobj(source, unpacked)
+            cut_short = suppress(EOFError, zstd.ZstdError)
+            with zstd.open(packed) as source, path.open("wb") as unpacked, cut_short:
+                shutil.copyfileobj(source, unpacked)
         storage = _STORAGES.get(_head(path))
         if storage is None and not self.path.is_dir():
             raise InputError(f"{self.path} is not a bag: it is neither MCAP, sqlite3 nor ROS 1")

@@ -16,8 +16,10 @@ JOINT_STATE = "sensor_msgs/msg/JointState"
 STATUS = "active_tactile/msg/ShakeStatus"
 LABEL = "active_tactile/msg/Label"
 RUN = "active_tactile/msg/Run"
+FEATURES = "active_tactile/msg/Features"
 BELIEF = "active_tactile/msg/Belief"
 TEXT = "std_msgs/msg/String"
+STARTED = 0  # ShakeStatus.state
 # The ROS 1 driver's frames. Its package was renamed in 2011; the fields stayed.
 SCHUNK_FRAMES = ("schunk_sdh/msg/TactileSensor", "cob_sdh/msg/TactileSensor")
 
@@ -32,7 +34,7 @@ TYPES = {
     "run": RUN,
     "shake/command": "active_tactile/msg/ShakeCommand",
     "joint_trajectory": "trajectory_msgs/msg/JointTrajectory",
-    "features": "active_tactile/msg/Features",
+    "features": FEATURES,
     "belief": BELIEF,
     "information": "active_tactile/msg/Information",
 }

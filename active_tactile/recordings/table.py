@@ -1,5 +1,6 @@
 """Training data from a table: named columns of states and actions, and the rest observed."""
 
+import hashlib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ _BOOKKEEPING = re.compile(
     r"|#|(row|line|sample|record)?_?(no\.?|nr\.?|num|number|id|idx|index)|row|line|unnamed:_\d+"
     r"|(unix_?|epoch_?)?(t|time|date|date_?time|(time_?)?stamp|epoch)(_?[(\[]?[mun]?s(ec)?[)\]]?)?"
 )
+_SUMMARIES = {"total", "totals", "sum", "mean", "average"}
 _NUMBER = re.compile(r"[+-]?(\d[\d.,]*|[.,]\d+)([eE][+-]?\d+)?")
 # Reads as a whole number with its thousands marked, as well as with a decimal mark.
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
@@ -36,6 +38,12 @@ class Table:
     action_names: tuple[str, ...]
     output_names: tuple[str, ...]
     left_out: dict[str, str]
+
+    @property
+    def digest(self) -> str:
+        """Identifies the numbers, however the file was named and saved."""
+        numbers = np.c_[self.states, self.actions, self.observations] + 0.0  # -0.0 becomes 0.0
+        return hashlib.sha256(numbers.tobytes()).hexdigest()
 
 
 def read_table(
@@ -112,6 +120,12 @@ class _Sheet:
         body = [row for row in rows if row.line > header.line and row.cells != header.cells]
         if len(body) < MIN_ROWS:
             raise InputError(f"{path} has too few rows: {len(body)}, and training needs {MIN_ROWS}")
+        for row in body[-len(_SUMMARIES) :]:
+            if summary := _SUMMARIES.intersection(_key(cell).rstrip(":") for cell in row.cells):
+                raise InputError(
+                    f"{path}, row {row.line}: a row of {summary.pop()!r} is no measurement; "
+                    "remove it"
+                )
         self._lines = [row.line for row in body]
         self.columns = list(zip(*map(self._fitted, body), strict=True))
 
@@ -169,7 +183,7 @@ class _Sheet:
         return values
 
     def groups(self, column: int) -> NDArray[np.int64]:
-        cells = [cell.casefold() for cell in self.columns[column]]
+        cells = [" ".join(cell.casefold().split()) for cell in self.columns[column]]
         if "" in cells:
             raise self._error(cells.index(""), column, "the cell is empty; name the row's group")
         numbers = {name: number for number, name in enumerate(dict.fromkeys(cells))}

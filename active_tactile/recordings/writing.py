@@ -73,20 +73,19 @@ class BagWriter:
             self.write(*entry)
         self.flush()
 
-    def flush(self, *, to_disk: bool = False) -> None:
-        """Make what was written survive this process, or with `to_disk` a power cut."""
+    def flush(self) -> None:
+        """Make what was written survive this process."""
         with self._keeping_what_was_written():
             if self._storage.chunk.msgs:
                 self._storage.close_chunk()
             self._storage.bio.flush()
-            if to_disk:
-                os.fsync(self._storage.bio.fileno())
 
     def close(self) -> None:
         """Write the index. Closing again, or after a failure, does nothing."""
         if self._writer.storage:
-            self.flush(to_disk=True)
+            self.flush()
             with self._keeping_what_was_written():
+                os.fsync(self._storage.bio.fileno())
                 self._writer.close()
 
     def __enter__(self) -> Self:

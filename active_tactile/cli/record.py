@@ -1,0 +1,69 @@
+"""`active-tactile record`: labelled shakes, from the simulator, Gazebo or the robot."""
+
+import argparse
+import json
+import secrets
+from pathlib import Path
+
+from active_tactile.cli.arguments import seed, viscosity_cst, whole_number
+from active_tactile.cli.progress import progress_bar
+from active_tactile.errors import InputError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--rig", choices=["sim", "gazebo", "robot"], required=True)
+    add("--viscosity", type=_liquids, metavar="CST[,CST]", required=True, help="e.g. 1,130,1300")
+    add("--grasps", type=whole_number(1, 10_000), default=5, metavar="N", help="of each liquid (5)")
+    add(
+        "--shakes",
+        type=whole_number(0, 200),
+        default=9,
+        metavar="N",
+        help="after the opening one (9)",
+    )
+    add("--seed", type=seed, metavar="N", help="(default: a fresh one)")
+    add("-o", "--output", type=Path, metavar="BAG", required=True, help="a new folder")
+    add("--resume", action="store_true", help="go on with an interrupted recording on the robot")
+    add("--namespace", help="of the robot's running stack")
+    add("--json", action="store_true", help="print JSON alone")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    if arguments.seed is None:
+        # With a fixed default, a test recording would repeat the grasps of the training one.
+        arguments.seed = secrets.randbelow(2**31)
+    if arguments.rig == "robot":
+        from active_tactile.cli import record_robot
+
+        record_robot.run(arguments)
+        return
+    if arguments.resume:
+        raise InputError("--resume is for --rig robot; record a simulation again under a new name")
+
+    from active_tactile.recordings.simulated import record_simulated
+
+    with progress_bar("Simulating") as progress:
+        record_simulated(
+            arguments.output,
+            arguments.rig,
+            arguments.viscosity,
+            arguments.grasps,
+            arguments.shakes,
+            arguments.seed,
+            progress,
+        )
+    grasps = len(arguments.viscosity) * arguments.grasps
+    shakes = grasps * (1 + arguments.shakes)
+    if arguments.json:
+        counts = {"grasps": grasps, "shakes": shakes, "seed": arguments.seed}
+        print(json.dumps({"bag": str(arguments.output), **counts}))
+    else:
+        print(
+            f"Recorded {shakes} simulated shakes in {grasps} grasps to {arguments.output} "
+            f"(seed {arguments.seed})."
+        )
+
+
+def _liquids(text: str) -> list[float]:
+    return list(dict.fromkeys(viscosity_cst(one) for one in text.split(",")))

@@ -1,0 +1,140 @@
+"""`active-tactile replay`: a bag through the real nodes."""
+
+import argparse
+import dataclasses
+import json
+import math
+import os
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from active_tactile import setups
+from active_tactile.cli.bag_options import add_bag_options, note, printable, read_options
+from active_tactile.cli.narration import summary
+from active_tactile.cli.progress import progress_bar
+from active_tactile.errors import InputError
+from active_tactile.inference import load_model
+from active_tactile.recordings import schema
+from active_tactile.recordings.bag import Bag
+from active_tactile.recordings.reading import Recording, check_corrections
+from active_tactile.resources import model_path
+
+if TYPE_CHECKING:
+    from active_tactile.nodes.player import Outcome
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("bag", metavar="BAG", help="a rosbag2 folder or file, or a ROS 1 bag")
+    add("--rate", type=_rate, default=0.0, help="times real time (default: unlimited)")
+    add("--model", help="sim, gazebo or a file (default: the one that the bag was recorded with)")
+    add("--method", choices=["joint", "gaussian", "particle"], help="(default: as recorded)")
+    add("--namespace", help="where to run the nodes (default: a namespace of its own)")
+    add("--json", action="store_true", help="print JSON alone")
+    add_bag_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    options = read_options(arguments)
+    with Bag(arguments.bag) as bag:
+        recording = Recording(bag, options)
+        recording.require_sensors()
+        outcomes = _replay(recording, arguments)
+        check_corrections(options, [recording])
+        problems = recording.problems()
+    estimates = [outcome for outcome in outcomes if outcome.belief]
+    if not estimates:
+        reasons = [reason for outcome in outcomes for reason in outcome.dropped][:1] + problems
+        why = printable("; ".join(reasons)) or "it holds no shake"
+        raise InputError(
+            f"{arguments.bag} gives no estimate: {why}. `active-tactile inspect` shows more"
+        )
+    for problem in problems:
+        note(problem)
+    if arguments.json:
+        runs = [_as_json(outcome) for outcome in outcomes]
+        print(json.dumps({**_as_json(estimates[-1]), "runs": runs, "problems": problems}))
+    else:
+        for outcome in outcomes:
+            _show(outcome)
+
+
+def _replay(recording: Recording, arguments: argparse.Namespace) -> list["Outcome"]:
+    from active_tactile.nodes.belief_estimator import BeliefEstimator
+    from active_tactile.nodes.player import Player
+    from active_tactile.nodes.preprocessor import Preprocessor
+    from active_tactile.nodes.stack import ISOLATION, open_stack
+
+    live = next(recording.bag.decoded(recording.sensors.companions(schema.BELIEF)), None)
+    model = arguments.model or _recorded_model(recording, live.model_hash if live else "")
+    trained_with = load_model(model_path(model)).metadata.get("setup", {})
+    if mismatch := setups.mismatch(trained_with, recording.setup):
+        note(mismatch)
+    method = arguments.method or (live and live.method) or "joint"
+    shake = {**dataclasses.asdict(recording.profile), "rocking_joint": recording.sensors.joint}
+
+    outcomes: list[Outcome] = []
+    namespace = arguments.namespace or f"replay_{os.getpid()}"
+    with (
+        open_stack(namespace, remappings=ISOLATION, log_level="fatal") as stack,
+        progress_bar("Replaying") as progress,
+    ):
+        common = {"model": model, "use_sim_time": True}
+        stack.add(Preprocessor, **common, **shake)
+        stack.add(BeliefEstimator, **common, method=method, seed=live.seed if live else 0)
+        make_player = partial(Player, recording, on_grasp=outcomes.append, progress=progress)
+        player = stack.add(make_player, rate=arguments.rate, **shake)
+        stack.spin_until(lambda: player.finished)
+    return outcomes
+
+
+def _recorded_model(recording: Recording, model_hash: str) -> str:
+    """The model with this hash; without one, the shipped model for the rig."""
+    if not model_hash:
+        return "gazebo" if recording.setup.get("rig") == "gazebo" else "sim"
+    named = [node.get("model") for node in recording.parameters().values()]
+    for name in dict.fromkeys(["sim", "gazebo", *filter(None, named)]):
+        if model_path(name).is_file() and load_model(model_path(name)).hash == model_hash:
+            return name
+    raise InputError(
+        f"the model that {recording.bag.path} was recorded with ({printable(model_hash)}) "
+        "is not here: give it, or another, with --model"
+    )
+
+
+def _as_json(outcome: "Outcome") -> dict[str, Any]:
+    belief = outcome.belief
+    return {
+        "run_id": outcome.grasp.run_id,
+        **(summary(belief) if belief else {"viscosity_cst": None}),
+        "dropped": outcome.dropped,
+        "label_cst": outcome.grasp.viscosity_cst,
+        "live_estimate_cst": outcome.grasp.live_estimate_cst,
+    }
+
+
+def _show(outcome: "Outcome") -> None:
+    grasp, belief = outcome.grasp, outcome.belief
+    words = "no estimate"
+    if belief:
+        low, high = belief.interval_cst
+        words = (
+            f"{belief.viscosity_cst:.4g} cSt (95%: {low:.4g} to {high:.4g}) "
+            f"from {len(belief.shakes)} shakes"
+        )
+        words += ", but they fit no liquid that the model knows" * belief.outside_model
+    for name, cst in (("live", grasp.live_estimate_cst), ("label", grasp.viscosity_cst)):
+        words += f"; {name} {cst:.4g}" if cst else ""
+    print(printable(f"{grasp.run_id}: {words}"))
+    for reason in dict.fromkeys(outcome.dropped):
+        print(printable(f"  {outcome.dropped.count(reason)} dropped: {reason}"))
+
+
+def _rate(text: str) -> float:
+    try:
+        rate = math.inf if text.lower() in ("unlimited", "max") else float(text)
+    except ValueError:
+        rate = math.nan
+    if not rate >= 0:
+        raise argparse.ArgumentTypeError(f"give a positive number or `unlimited`, not {text!r}")
+    return 0.0 if rate > 1e6 else rate

@@ -1,0 +1,53 @@
+"""A bag's samples as the graph's messages, and the pace at which to send them."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+from rosbags.serde import SerdeError
+
+from active_tactile.recordings import schema
+from active_tactile.recordings.encoding import encode_frame, encode_joints
+from active_tactile.recordings.reading import Recording
+from active_tactile.recordings.writing import Entry
+
+# A longer stretch without samples, such as that between two grasps, is cut to this.
+_LONGEST_SILENCE_NS = 10**9
+
+
+def samples_of(recording: Recording, joint: str) -> Iterator[Entry]:
+    """The samples that `Shake.position` counts, with the rocking joint under the name `joint`.
+
+    Messages that are already of the graph's types and names pass through unchanged.
+    """
+    bag, sensors = recording.bag, recording.sensors
+    for topic, data in bag.messages([topic for topic in (sensors.frames, sensors.joints) if topic]):
+        with suppress(SerdeError):
+            if topic == sensors.frames:
+                stamp_ns, texels = sensors.frame(data)
+                if topic.type == schema.FRAME and not bag.ros1:
+                    yield Entry("tactile/frames", stamp_ns, data)
+                else:
+                    yield encode_frame(stamp_ns, texels)
+            elif sample := sensors.angle(data):
+                if sensors.joint == joint and not bag.ros1:
+                    yield Entry("joint_states", sample[0], data)
+                else:
+                    yield encode_joints(sample[0], [joint], np.array([sample[1]]))
+
+
+class Pace:
+    """When each sample is due, in wall seconds from the first. A rate of 0 means at once."""
+
+    def __init__(self, rate: float) -> None:
+        self._rate = rate
+        self.clock_ns: int | None = None
+        self._played_ns = 0
+
+    def due_s(self, stamp_ns: int) -> float:
+        """Advance the simulated clock to this stamp. Slightly late stamps leave it as it is."""
+        step_ns = 0 if self.clock_ns is None else stamp_ns - self.clock_ns
+        if not -_LONGEST_SILENCE_NS < step_ns < 0:
+            self.clock_ns = stamp_ns
+            self._played_ns += min(abs(step_ns), _LONGEST_SILENCE_NS)
+        return self._played_ns / 1e9 / self._rate if self._rate else 0.0
