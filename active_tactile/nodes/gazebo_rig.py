@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from active_tactile.errors import RunError
 from active_tactile.nodes.parameters import declare, parameter
 from active_tactile.nodes.process import spin
@@ -41,6 +43,7 @@ class GazeboRig(Rig):
         self._grasp: GazeboGrasp | None = None
         self._failure = ""
         self.start(self._settings)
+        self._await_first_step()
         self.health.values["GZ_PARTITION"] = self._partition
         self.get_logger().info(f"Gazebo runs with GZ_IP=127.0.0.1 GZ_PARTITION={self._partition}")
 
@@ -51,7 +54,7 @@ class GazeboRig(Rig):
             seed,
             grip_n=self._settings.grip_n,
             partition=self._partition,
-            additions=Window.PLUGINS if self._window else "",
+            additions=self._window.additions if self._window else "",
         )
 
     def advance(self, commanded: Command, duration_s: float) -> Samples | None:
@@ -73,6 +76,15 @@ class GazeboRig(Rig):
         if self._window:
             self._window.close()
         super().destroy_node()
+
+    def _await_first_step(self) -> None:
+        """A Gazebo that cannot start fails here, and not as a stack that never gets ready."""
+        try:
+            while self.advance(np.zeros_like, 0.0) is None:
+                pass
+        except BaseException:
+            self.destroy_node()
+            raise
 
     def _release(self) -> None:
         if self._grasp:

@@ -62,6 +62,10 @@ class GazeboGrasp:
         )
 
     @property
+    def now_s(self) -> float:
+        return self._now_ns / 1e9
+
+    @property
     def busy(self) -> bool:
         """Whether the samples of a command are still to be fetched."""
         return self._awaited is not None

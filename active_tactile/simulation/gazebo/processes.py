@@ -139,13 +139,7 @@ class Server:
 
 
 class Window:
-    """Gazebo's own window, on the simulation in `partition`."""
-
-    # What a world must load for the window to show it.
-    PLUGINS = (
-        '<plugin filename="gz-sim-scene-broadcaster-system"'
-        ' name="gz::sim::systems::SceneBroadcaster"/>'
-    )
+    """Gazebo's own window, on the simulation in `partition`, whose world must hold `additions`."""
 
     def __init__(self, partition: str) -> None:
         environment = _environment(partition)
@@ -153,6 +147,7 @@ class Window:
             raise InputError("there is no display for Gazebo's window: run with gui:=false")
         if shutil.which("gz", path=environment["PATH"]) is None:
             raise InputError("the command `gz` is not on PATH: install it, or run with gui:=false")
+        self.additions = Path(__file__).with_name("window.sdf").read_text(encoding="utf-8")
         # The shell ends its group when its input does, which even a killed parent brings about.
         self._guard = subprocess.Popen(
             ["sh", "-c", "gz sim -g & read -r _; kill -KILL 0"],

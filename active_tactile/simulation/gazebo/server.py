@@ -96,10 +96,11 @@ def main() -> None:
     sdf, *joints = parent.recv()
     sim = import_module(find_bindings() or BINDINGS[0])
     system = _LockStep(sim, parent, *joints)
-    with tempfile.NamedTemporaryFile("w", suffix=".sdf", encoding="utf-8") as world:
+    # The bindings read worlds only from files. One without a name is never left behind.
+    with tempfile.TemporaryFile("w", encoding="utf-8") as world:
         world.write(sdf)
         world.flush()
-        fixture = sim.TestFixture(world.name)
+        fixture = sim.TestFixture(f"/dev/fd/{world.fileno()}")
         fixture.on_pre_update(system.before_step)
         fixture.finalize()
     fixture.server().run(True, 0, False)

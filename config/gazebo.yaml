@@ -1,0 +1,12 @@
+# Gazebo. docs/reference.md lists every parameter.
+/**/preprocessor:
+  ros__parameters:
+    use_sim_time: true
+    sensor_timeout_s: 3.0
+
+/**/action_selector:
+  ros__parameters:
+    use_sim_time: true
+    required_nodes: [gazebo_rig, arm_shaker, preprocessor, belief_estimator]
+    # Nothing can be harmed, and a busy computer should not end a goal.
+    silence_s: 5.0

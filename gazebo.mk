@@ -1,0 +1,40 @@
+# Gazebo has an environment of its own, so that nothing else needs it. See docs/gazebo.md.
+GAZEBO_BIN := .gazebo/bin
+CONDA ?= $(shell command -v micromamba || command -v mamba || command -v conda || echo "$$CONDA_EXE")
+# The transport and message bindings and Mesa serve only the window and the pictures.
+GAZEBO_PACKAGES := python=3.11 'pip>=25.3' gz-sim=10.1.0 gz-sim-python gz-math-python \
+	sdformat-python gz-transport-python gz-msgs-python mesalib
+GAZEBO_SOURCES := $(shell find active_tactile config launch -type f \
+	! -name '*.pyc' ! -name '*.so' ! -path 'active_tactile/msg/*' ! -path 'active_tactile/srv/*' \
+	! -path 'active_tactile/action/*')
+GAZEBO_BAG := build/gazebo-training
+
+.PHONY: gazebo test-gazebo gazebo-model
+
+gazebo: .gazebo/.package
+
+test-gazebo: gazebo
+	$(GAZEBO_BIN)/pytest -m gazebo test/simulation/gazebo test/nodes/test_gazebo_rig.py $(ARGS)
+
+gazebo-model: gazebo .venv/.test
+	rm -rf $(GAZEBO_BAG)
+	$(GAZEBO_BIN)/active-tactile record --rig gazebo --viscosity 1,5,25,100,400,1300 --grasps 5 \
+		--seed 1 -o $(GAZEBO_BAG)
+	$(BIN)/active-tactile train $(GAZEBO_BAG) -o active_tactile/models/gazebo.npz
+
+.gazebo/.environment:
+	@test -n '$(CONDA)' || { echo 'make gazebo needs micromamba, mamba or conda:' \
+		'install one as https://mamba.readthedocs.io describes, or name it with CONDA=PATH' >&2; exit 2; }
+	@echo "Installing Gazebo from conda-forge into .gazebo; it is a download of 840 MB." >&2
+	@rm -rf .gazebo
+	@'$(CONDA)' create --quiet --yes --prefix '$(CURDIR)/.gazebo' \
+		--override-channels --channel conda-forge $(GAZEBO_PACKAGES) >&2
+	@touch $@
+
+# Not editable: that would replace the checkout's messages, which are built for .venv's Python.
+.gazebo/.package: .gazebo/.environment $(PACKAGING) $(GAZEBO_SOURCES)
+	@echo "Installing the package into .gazebo; building the ROS messages takes a minute or two." >&2
+	@rm -rf build/lib.*
+	@PYTHONNOUSERSITE=1 $(GAZEBO_BIN)/python -m pip install --quiet --root-user-action=ignore $(PINNED) \
+		'.[ros]' hypothesis pytest pytest-timeout >&2
+	@touch $@
