@@ -60,8 +60,13 @@ class Calibration:
 
     tail_degrees: float = 100.0  # of the Student-t scale that each channel has in a run
     temper: float = 1.0  # the power of the likelihood: below 1, intervals are wider
+    temper_decay: float = 0.0  # errors that the steps share make each further one worth less
     misfit_limit: float = 1.5  # a run whose misfit is larger is outside the model
 
     def __post_init__(self) -> None:
         if min(self.tail_degrees, self.temper, self.misfit_limit) <= 0:
             raise ValueError("a calibration's values must be positive")
+
+    def power(self, steps: int) -> float:
+        """The power of the likelihood of so many steps."""
+        return self.temper * max(steps, 1) ** -self.temper_decay

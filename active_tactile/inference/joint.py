@@ -52,7 +52,8 @@ class JointMethod:
 
     def information(self, candidates: Array) -> Array:
         basis = self._table.candidate_basis(candidates)
-        return self._curves.information(basis, self.posterior.weights, self._calibration.temper)
+        power = self._calibration.power(self._history.count + 1)
+        return self._curves.information(basis, self.posterior.weights, power)
 
     def refine(self, action: Array, deadline: float) -> Array:
         """The scan is enough: near its peak the information is level."""

@@ -36,7 +36,9 @@ class Posterior:
         """Each channel's errors share an unknown scale, which makes them Student-t: (n,)."""
         degrees = self.calibration.tail_degrees
         misses = (degrees + self.steps) * np.log1p(self.squares / degrees).sum(axis=0)
-        return self.log_prior - 0.5 * self.calibration.temper * (misses + self.log_spread)
+        return self.log_prior - 0.5 * self.calibration.power(self.steps) * (
+            misses + self.log_spread
+        )
 
     @cached_property
     def weights(self) -> Array:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,8 +20,7 @@ _FOLDS = 5
 _STEPS = 10
 _SCORED_STEPS = (1, 3)  # and a run's last
 _TAIL_DEGREES = (4.0, 8.0, 20.0, 100.0)
-_TEMPERS = 0.5 ** (np.arange(17) / 2)
-_MIN_COVERAGE = 0.93
+_MOVES = ((0, 0), (1, 0), (0, 1), (-1, 1), (1, -1), (-1, 0), (0, -1))
 _FALSE_ALARMS = 0.015
 
 
@@ -72,7 +72,12 @@ def held_out_runs(
     specimen = np.unique(keys, axis=0, return_inverse=True)[1].ravel()
     # Above one dimension a run costs far more.
     budget = max(2, (200 if data.states.shape[1] == 1 else 40) * len(rows) // len(data.states))
-    chosen = [rows[specimen == index] for index in rng.permutation(specimen.max() + 1)[:budget]]
+    sittings = [
+        sitting
+        for index in rng.permutation(specimen.max() + 1)[:budget]
+        for sitting in _sittings(rows[specimen == index], data)
+    ]
+    chosen = [sittings[index] for index in rng.permutation(len(sittings))]
     plans = [(own, True) for own in chosen] + [(own, False) for own in chosen if len(own) > 1]
     prior = Prior(model.state_range)
     return [_run(model, prior, data, own, active, rng) for own, active in plans[:budget]]
@@ -84,18 +89,27 @@ def calibrate(runs: Sequence[Run]) -> Calibration:
         (Calibration(degrees) for degrees in _TAIL_DEGREES),
         key=lambda c: sum(_log_evidence(run.under(c).posteriors[-1]) for run in runs),
     )
-    best, best_score = tails, -np.inf
-    for temper in _TEMPERS:
-        calibration = replace(tails, temper=float(temper))
-        tempered = [run.under(calibration) for run in runs]
-        # The prior on the temper keeps runs too short to tell from moving it.
-        score = sum(map(_log_score, tempered)) - 2 * np.log(temper) ** 2
-        if score < best_score:
+
+    def tempered(place: tuple[int, int]) -> Calibration:
+        return replace(tails, temper=0.75 ** place[0], temper_decay=place[1] / 8)
+
+    @cache
+    def score(place: tuple[int, int]) -> float:
+        calibration = tempered(place)
+        # The penalty keeps runs too few or too short to tell from moving the temper.
+        penalty = 2 * np.log(calibration.temper) ** 2 + 4 * calibration.temper_decay
+        return sum(_log_score(run.under(calibration)) for run in runs) - penalty
+
+    place = (0, 0)
+    while True:
+        near = [(place[0] + a, place[1] + b) for a, b in _MOVES]
+        best = max((p for p in near if min(p) >= 0 and p[1] < 8), key=score)
+        if best == place:
             break
-        best, best_score = calibration, score
+        place = best
     misfits = [max(posterior.misfit for posterior in run.posteriors) for run in runs]
     limit = 1.2 * np.quantile(misfits, 1 - _FALSE_ALARMS)
-    return replace(best, misfit_limit=max(best.misfit_limit, float(limit)))
+    return replace(tempered(place), misfit_limit=max(tails.misfit_limit, float(limit)))
 
 
 def summarise(model: Model, runs: Sequence[Run], *, grouped: bool) -> HeldOut:
@@ -115,6 +129,15 @@ def summarise(model: Model, runs: Sequence[Run], *, grouped: bool) -> HeldOut:
         grouped=grouped,
         record_next=_least_known_state(model),
     )
+
+
+def _sittings(rows: NDArray[np.intp], data: Dataset) -> list[NDArray[np.intp]]:
+    """A specimen's rows, cut where its actions start over.
+
+    Rows recorded together share the most error, as the steps of a real run do.
+    """
+    size = max(_STEPS, len(np.unique(data.actions[rows], axis=0)))
+    return np.array_split(rows, max(1, len(rows) // size))
 
 
 def _run(

@@ -32,6 +32,7 @@ from active_tactile.training.conditioning import (
 from active_tactile.training.dataset import Dataset
 from active_tactile.training.hyperparameters import Design, OutputModel, fit_output, invert, scan
 from active_tactile.training.mixing import find_mixing
+from active_tactile.training.pseudo_inputs import optimise_pseudo_inputs
 
 PRESETS = ("default", "paper")
 # The log evidence over white noise that makes a channel worth a GP.
@@ -88,7 +89,7 @@ def fit_model(
 
     # These matrices are too small to gain from threads, which crawl when the cores are busy.
     with threadpool_limits(1):
-        plain, residuals = _fit_plain(data, sample, advance)
+        plain, residuals = _fit_plain(data, sample, advance, optimise=preset == "paper")
         mixing = (
             None
             if preset == "paper"
@@ -115,7 +116,7 @@ def fit_model(
 
 
 def _fit_plain(
-    data: Dataset, sample: NDArray[np.intp], advance: Callable[[], None]
+    data: Dataset, sample: NDArray[np.intp], advance: Callable[[], None], *, optimise: bool
 ) -> tuple[GaussianProcess, Array]:
     """The paper's GPs, and their leave-one-out residuals on the sample, in standard units."""
     design, targets = _design(data, data.states), _standard(data.observations)
@@ -130,6 +131,8 @@ def _fit_plain(
     if len(inputs) > MAX_INPUTS:
         anchors = pick_inputs(design, outputs)
         inputs = anchors.points
+        if optimise and not anchors.exact:
+            inputs = optimise_pseudo_inputs(inputs, design.points, targets, *kernel_of(outputs))
     (gp,) = condition(design, targets, outputs, inputs)
     advance()
     spread = data.observations.std(axis=0)
