@@ -37,8 +37,8 @@ _SPEED_DEG_S, _ACCELERATION_DEG_S2 = 30.0, 300.0
 # How far an axis may trail its target before it counts as not following.
 _LAG_DEG = 2.5
 _OVERTIME_S = 0.3
-# The thumb opposes two fingers, so it carries twice their load. This is well beyond that.
-_OVERLOAD = 5
+# The thumb carries twice a finger's load, and a real hand's pads differ threefold in gain.
+_OVERLOAD = 8
 _RAMP_PROFILE = 1
 
 
@@ -130,13 +130,15 @@ class Fingers:
                 "the knuckle is not at the grasp's angle, and cannot turn while the hand may hold "
                 "something: run `active-tactile hand release` first"
             )
-        while (weak := self._plan.fingers & (self._touch.loads < self._plan.grip_counts)).any():
-            # A finger that touches waits for the others, so as not to push the bottle over.
-            free = weak & ~self._touch.touching
+        fingers = self._plan.fingers
+        while self._touch.loads[fingers].min() < self._plan.grip_counts:
+            # A finger that touches waits for the others, and then all press together, so that
+            # the bottle stays where it is.
+            free = fingers & ~self._touch.touching
             if free.any():
                 yield from self._close(free, _APPROACH_STEP_DEG)
             else:
-                yield from self._close(weak, _SQUEEZE_STEP_DEG)
+                yield from self._close(fingers, _SQUEEZE_STEP_DEG)
 
     def release(self) -> Motion:
         """Open, and switch the motors off, since they heat even at rest. This needs no pads."""

@@ -68,19 +68,26 @@ def probe_tactile(url: str, frames: int = 32) -> TactileReport:
         link.start()
         scans = [link.read().frame for _ in range(frames)]
     texels = np.array([scan.texels for scan in scans])
-    least, most = texels.min(axis=0), texels.max(axis=0)
+    stuck, dead = faulty_texels(texels, scanned)
     span_ms = (scans[-1].time_ms - scans[0].time_ms) % 2**32
     return TactileReport(
         link.info,
         frame_rate_hz=1000 * (frames - 1) / max(span_ms, 1),
         damaged_packets=link.damaged,
         masked_texels=_indices(EXISTS & ~scanned),
-        stuck_texels=_indices((least > 0) & (least == most)),
-        dead_texels=_indices(
-            EXISTS & scanned & (most == 0) & _surrounded(least >= _PRESSED_COUNTS)
-        ),
-        loaded_texels=int(np.count_nonzero(least)),
+        stuck_texels=stuck,
+        dead_texels=dead,
+        loaded_texels=int(texels.all(axis=0).sum()),
     )
+
+
+def faulty_texels(
+    texels: NDArray[np.uint16], scanned: NDArray[np.bool_] = EXISTS
+) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """The stuck and the dead texels, as TactileReport defines them, in (n, 486) frames."""
+    least, most = texels.min(axis=0), texels.max(axis=0)
+    dead = EXISTS & scanned & (most == 0) & _surrounded(least >= _PRESSED_COUNTS)
+    return _indices((least > 0) & (least == most)), _indices(dead)
 
 
 def probe_joints(url: str) -> JointReport:

@@ -41,7 +41,8 @@ class Driver(LifecycleNode, Generic[S]):
         if not self.settings.port:
             raise InputError(f"{name} needs the parameter `port`, such as /dev/ttyUSB0")
         self._inactive = f"{name} is not active: activate it with `ros2 lifecycle set`"
-        self.health = Health(self, self._inactive)
+        self._connecting = f"{name} is still connecting to {self.settings.port}"
+        self.health = Health(self, self._connecting if self.settings.autostart else self._inactive)
         self.stopping = threading.Event()
         self._thread: threading.Thread | None = None
         self._calls: deque[Callable[[], None]] = deque()
@@ -68,7 +69,7 @@ class Driver(LifecycleNode, Generic[S]):
         self._called.trigger()
 
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
-        self.health.problem = f"{self.get_name()} is connecting to {self.settings.port}: wait"
+        self.health.problem = self._connecting
         self.stopping.clear()
         self._thread = threading.Thread(target=self._keep_serving, daemon=True)
         self._thread.start()
