@@ -8,6 +8,7 @@
   <arg name="policy" default="active" description="active or random"/>
   <arg name="record" default="" description="A new folder to record a bag into"/>
   <arg name="console" default="false" description="Serve the browser console"/>
+  <arg name="config" default="$(find-pkg-share active_tactile)/config/sim.yaml" description="Your own parameter file"/>
   <arg name="namespace" default="sim" description="Of all nodes and topics, /clock included"/>
 
   <let name="share" value="$(find-pkg-share active_tactile)"/>

@@ -35,7 +35,7 @@ def find_namespace(stack: Stack, node_name: str = "action_selector") -> str:
             f"found no running {node_name}; start a stack with `ros2 launch active_tactile …`, "
             "with the same ROS_DOMAIN_ID"
         )
-    stack.spin_until(lambda: len(found()) > 1, _SETTLE_S)
+    stack.spin_until(lambda: False, _SETTLE_S)
     if len(found()) > 1:
         raise InputError(
             f"several stacks are running: {', '.join(found())}; pick one with --namespace"

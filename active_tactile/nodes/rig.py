@@ -14,6 +14,7 @@ from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory
 
 from active_tactile.errors import RunError
+from active_tactile.hardware.trajectory import Trajectory
 from active_tactile.msg import Label, Run
 from active_tactile.nodes import topics
 from active_tactile.nodes.health import BEAT_S, Health, Watchdog, wall_timer
@@ -67,7 +68,7 @@ class Rig(Node):
         self._selector = Watchdog(_LONGEST_HOLD_S)
         self._grasped_for = ""
         self._goals = 0
-        self._waiting: JointTrajectory | None = None
+        self._waiting: Trajectory | None = None
         self._origin_ns = self._elapsed_ns = self._step_ns = 0
         self._paced_at = self._moved_at = time.monotonic()
         self._frames = topics.FRAMES.publisher(self)
@@ -85,7 +86,7 @@ class Rig(Node):
         self._selector.feed()
 
     def _on_trajectory(self, trajectory: JointTrajectory) -> None:
-        self._waiting = trajectory
+        self._waiting = trajectory_from(trajectory)
 
     def _on_tick(self) -> None:
         try:
@@ -113,7 +114,9 @@ class Rig(Node):
     def _accept_trajectory(self) -> None:
         if self._waiting is None:
             return
-        if self._run.running and self._run.run_id != self._grasped_for:
+        # The last goal's brake can come after the next goal has begun. It names one pose only.
+        is_brake = bool((self._waiting.positions == self._waiting.positions[:1]).all())
+        if self._run.running and self._run.run_id != self._grasped_for and not is_brake:
             self._grasped_for = self._run.run_id
             self._regrasp(self._rig_settings.seed + self._goals)
             self._goals += 1
@@ -125,7 +128,7 @@ class Rig(Node):
             return  # How early in the rest it came depends on the computer, so let the rest end.
         trajectory, self._waiting = self._waiting, None
         try:
-            self._controller.receive(trajectory_from(trajectory), now_s)
+            self._controller.receive(trajectory, now_s)
         except RefusedTrajectory as reason:
             self.health.warn(f"ignored a trajectory: {reason}")
         else:

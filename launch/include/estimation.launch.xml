@@ -5,6 +5,7 @@
   <arg name="rig_config" description="The rig's parameter file"/>
   <arg name="arm_config" description="The arm's profile"/>
   <arg name="isolated" description="Keep /clock and /diagnostics in the namespace"/>
+  <arg name="config" default="$(var rig_config)" description="Your own parameter file"/>
   <arg name="method" default="joint" description="joint, gaussian or particle"/>
   <arg name="policy" default="active" description="active or random"/>
   <arg name="seed" default="0" description="For everything random"/>
@@ -18,18 +19,22 @@
   <node pkg="active_tactile" exec="arm_shaker" namespace="$(var namespace)" output="screen">
     <param from="$(var rig_config)"/>
     <param from="$(var arm_config)"/>
+    <param from="$(var config)"/>
+    <param name="isolated" value="$(var isolated)"/>
     <remap from="/clock" to="$(var global)clock"/>
     <remap from="/diagnostics" to="$(var global)diagnostics"/>
   </node>
   <node pkg="active_tactile" exec="preprocessor" namespace="$(var namespace)" output="screen">
     <param from="$(var rig_config)"/>
     <param from="$(var arm_config)"/>
+    <param from="$(var config)"/>
     <param name="model" value="$(var model)" type="str"/>
     <remap from="/clock" to="$(var global)clock"/>
     <remap from="/diagnostics" to="$(var global)diagnostics"/>
   </node>
   <node pkg="active_tactile" exec="belief_estimator" namespace="$(var namespace)" output="screen">
     <param from="$(var rig_config)"/>
+    <param from="$(var config)"/>
     <param name="model" value="$(var model)" type="str"/>
     <param name="method" value="$(var method)"/>
     <param name="seed" value="$(var seed)"/>
@@ -38,6 +43,7 @@
   </node>
   <node pkg="active_tactile" exec="action_selector" namespace="$(var namespace)" output="screen">
     <param from="$(var rig_config)"/>
+    <param from="$(var config)"/>
     <param name="model" value="$(var model)" type="str"/>
     <param name="policy" value="$(var policy)"/>
     <param name="recorded" value="$(var recorded)"/>
@@ -47,6 +53,7 @@
   <node pkg="active_tactile" exec="recorder" namespace="$(var namespace)" output="screen"
         if="$(var recorded)">
     <param from="$(var rig_config)"/>
+    <param from="$(var config)"/>
     <param name="bag" value="$(var record)" type="str"/>
     <remap from="/clock" to="$(var global)clock"/>
     <remap from="/diagnostics" to="$(var global)diagnostics"/>
@@ -54,6 +61,7 @@
   <node pkg="active_tactile" exec="console" namespace="$(var namespace)" output="screen"
         if="$(var console)">
     <param from="$(var rig_config)"/>
+    <param from="$(var config)"/>
     <remap from="/clock" to="$(var global)clock"/>
     <remap from="/diagnostics" to="$(var global)diagnostics"/>
   </node>

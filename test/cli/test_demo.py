@@ -1,0 +1,37 @@
+import json
+
+import pytest
+
+from active_tactile.cli.main import main
+from active_tactile.resources import model_path
+
+
+@pytest.mark.parametrize("viscosity", ["0", "-3", "nan", "inf", "honey"])
+def test_a_viscosity_must_be_a_positive_number(capsys, viscosity):
+    assert main(["demo", f"--viscosity={viscosity}"]) == 2
+    assert "positive number" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("kept_bytes", [None, 0, 500])
+def test_a_missing_or_truncated_model_gets_one_line(capfd, tmp_path, kept_bytes):
+    model = tmp_path / "model.npz"
+    if kept_bytes is not None:
+        model.write_bytes(model_path("sim").read_bytes()[:kept_bytes])
+    assert main(["demo", "--json", "--model", str(model)]) == 2
+    output, errors = capfd.readouterr()
+    assert (output, errors.count("\n")) == ("", 1)
+    assert str(model) in errors
+
+
+def test_a_liquid_far_outside_the_model_is_a_result_that_says_so(capfd):
+    assert main(["demo", "--json", "--viscosity", "1e6", "--shakes", "4"]) == 0
+    output, errors = capfd.readouterr()
+    result = json.loads(output)
+    assert result["outside_model"]
+    assert result["interval_cst"][1] > 1000 * result["interval_cst"][0]
+    assert "outside what the model knows" in errors
+
+
+def test_estimate_refuses_a_name_that_is_no_namespace(capsys):
+    assert main(["estimate", "--namespace", "my rig"]) == 2
+    assert "not a ROS namespace" in capsys.readouterr().err

@@ -1,0 +1,127 @@
+"""The closed loop in one process: the real nodes around the built-in simulator."""
+
+from types import SimpleNamespace
+
+import pytest
+from rclpy.action import ActionClient
+
+from active_tactile.action import EstimateViscosity
+from active_tactile.errors import InputError, RunError
+from active_tactile.nodes import topics
+from active_tactile.nodes.action_selector import ActionSelector
+from active_tactile.nodes.arm_shaker import ArmShaker
+from active_tactile.nodes.belief_estimator import BeliefEstimator
+from active_tactile.nodes.goal_client import GoalClient
+from active_tactile.nodes.preprocessor import Preprocessor
+from active_tactile.nodes.sim_rig import SimRig
+from active_tactile.nodes.stack import ISOLATION, open_stack
+from active_tactile.resources import share_path
+from active_tactile.simulation.rig import Samples
+from probing import PATIENCE_S, Probe
+
+
+class FaultyRig(SimRig):
+    frames = joints = True
+    grip = 1
+
+    def advance(self, commanded, duration_s):
+        frame_stamps, texels, *joints = vars(super().advance(commanded, duration_s)).values()
+        frames = [frame_stamps, texels * self.grip]
+        return Samples(
+            *(values[: None if self.frames else 0] for values in frames),
+            *(values[: None if self.joints else 0] for values in joints),
+        )
+
+
+@pytest.fixture
+def start(namespace):
+    files = [share_path("config/sim.yaml"), share_path("config/arms/sim.yaml")]
+    with open_stack(namespace, files, ISOLATION) as stack:
+
+        def start_nodes(model="sim", ready=True, shake=(), preprocessor=()):
+            rig = stack.add(FaultyRig, viscosity_cst=300, speed=50)
+            stack.add(ArmShaker, **dict(shake))
+            stack.add(Preprocessor, **{"model": model} | dict(shake) | dict(preprocessor))
+            stack.add(BeliefEstimator, model=model)
+            stack.add(ActionSelector, model=model)
+            client = stack.add(GoalClient)
+            probe = Probe(stack, topics.TRAJECTORY, topics.INFORMATION)
+            if ready:
+                client.wait_until_ready(stack, PATIENCE_S)
+            return SimpleNamespace(stack=stack, rig=rig, client=client, probe=probe)
+
+        yield start_nodes
+
+
+def test_a_goal_stops_once_its_interval_is_narrow_enough(start):
+    loop, feedback = start(), []
+    belief = loop.client.estimate(loop.stack, interval_ratio=3, on_feedback=feedback.append).belief
+    low, high = belief.interval_cst
+    assert low < 300 < high <= 3 * low
+    assert len(belief.shakes) < 10
+    loop.probe.until(lambda: len(feedback) == len(belief.shakes))
+
+
+def test_a_second_goal_is_refused_and_the_first_can_be_cancelled(start):
+    loop = start()
+    other = ActionClient(loop.client, topics.ESTIMATE.type, topics.ESTIMATE.name)
+    loop.probe.until(other.server_is_ready)
+    first = other.send_goal_async(EstimateViscosity.Goal(max_shakes=500))
+    loop.probe.until(lambda: first.done() and loop.probe.heard(topics.INFORMATION))
+    with pytest.raises(InputError, match="another goal is running"):
+        loop.client.estimate(loop.stack)
+    ended = first.result().get_result_async()
+    first.result().cancel_goal_async()
+    loop.probe.until(ended.done)
+    assert ended.result().result.reason == "cancelled"
+    assert ended.result().result.belief.shakes
+    assert len(loop.client.estimate(loop.stack, max_shakes=2).belief.shakes) == 2
+
+
+def test_goals_that_cannot_be_served_are_refused_and_move_nothing(start):
+    loop = start(model="none")
+    for goal, reason in [
+        ({"max_shakes": 5000}, "at most 1000"),
+        ({"interval_ratio": 0.5}, "above 1"),
+        ({"interval_ratio": float("nan")}, "above 1"),
+        ({"frequencies_hz": [9.0]}, "between 0.3 and 1.1"),
+        ({"frequencies_hz": [float("nan")]}, "between 0.3 and 1.1"),
+        ({}, "has no model"),
+    ]:
+        with pytest.raises(InputError, match=reason):
+            loop.client.estimate(loop.stack, **goal)
+    assert not loop.probe.heard(topics.TRAJECTORY)
+
+    feedback = []
+    loop.client.estimate(loop.stack, frequencies_hz=[0.9], on_feedback=feedback.append)
+    loop.probe.until(lambda: len(feedback) == 2)
+    assert [one.shake.frequency_hz for one in feedback] == pytest.approx([0.5, 0.9], abs=0.01)
+
+
+def test_a_model_of_another_set_up_is_refused_by_name(start):
+    loop = start(shake={"amplitude_rad": 0.03})
+    with pytest.raises(InputError, match=r"amplitude_rad was 0.04 and is now 0.03.*record --rig"):
+        loop.client.estimate(loop.stack)
+
+
+@pytest.mark.parametrize(
+    ("preprocessor", "reason"), [({"model": "none"}, "features"), ({"rest_s": 2}, "rest_s")]
+)
+def test_nodes_that_disagree_run_no_goal(start, preprocessor, reason):
+    loop = start(ready=False, preprocessor=preprocessor)
+    loop.probe.until_diagnosed(reason)
+    with pytest.raises(InputError, match=reason):
+        loop.client.estimate(loop.stack)
+
+
+@pytest.mark.parametrize(
+    ("fault", "reason"),
+    [("frames", "tactile frames"), ("joints", "joint"), ("grip", "dropped 3 times.*grip")],
+)
+def test_a_fault_ends_the_goal_with_its_reason_and_the_next_goal_works(start, fault, reason):
+    loop = start()
+    with pytest.raises(RunError, match=reason):
+        loop.client.estimate(loop.stack, on_feedback=lambda _: setattr(loop.rig, fault, 0))
+    setattr(loop.rig, fault, 1)
+    loop.client.wait_until_ready(loop.stack, PATIENCE_S)
+    assert len(loop.client.estimate(loop.stack, max_shakes=2).belief.shakes) == 2
