@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from joblib import Parallel, delayed
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from active_tactile.evaluation.outcome import Array, Outcome, follow
+from active_tactile.evaluation.outcome import Outcome, follow
 from active_tactile.inference import Estimator, Model
+from active_tactile.inference.arrays import Array
 
 FIXED = "joint/fixed"
 STRATEGIES = (
@@ -88,7 +89,7 @@ def compare(
 
 
 def estimator_for(
-    model: Model, strategy: str, seed: int, prior: tuple[Array, Array] | None = None
+    model: Model, strategy: str, seed: int, prior: tuple[ArrayLike, ArrayLike] | None = None
 ) -> Estimator:
     """A fresh estimator for "method/policy". A fixed policy never asks it to choose."""
     method, policy = strategy.split("/")

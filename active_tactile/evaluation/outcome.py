@@ -6,9 +6,9 @@ from dataclasses import dataclass, fields
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from active_tactile.inference import Estimator
+from active_tactile.inference import Belief, Estimator
+from active_tactile.inference.arrays import Array
 
-Array = NDArray[np.float64]
 INTERVAL_MASS = 0.95
 
 
@@ -84,3 +84,15 @@ def follow(
     rows += [(rows[-1][0] * np.nan, *rows[-1][1:])] * (steps - len(rows))
     columns = [np.array(column)[None] for column in zip(*rows, strict=True)]
     return Outcome(np.array(state, float, ndmin=2), *columns)
+
+
+def beliefs_after(
+    estimator: Estimator, measurements: Iterable[tuple[Array, Array]], steps: Sequence[int]
+) -> dict[int, Belief]:
+    """One run's whole belief after each of some steps, counted from 1."""
+    beliefs = {}
+    for step, row in zip(range(1, max(steps) + 1), measurements, strict=False):
+        estimator.update(*row)
+        if step in steps:
+            beliefs[step] = estimator.belief
+    return beliefs

@@ -16,8 +16,6 @@ from active_tactile.inference.model import Model
 from active_tactile.inference.prior import Prior
 from active_tactile.inference.surface import Surface, surface_of
 
-_CANDIDATES_AT_ONCE = 64
-
 
 class GaussianMethod:
     """See `Method`."""
@@ -40,8 +38,7 @@ class GaussianMethod:
 
     def information(self, candidates: Array) -> Array:
         """The mutual information in nats, ½ log|Σ| − ½ log|Σ − CᵀS⁻¹C|."""
-        parts = np.split(candidates, range(0, len(candidates), _CANDIDATES_AT_ONCE)[1:])
-        return np.concatenate([self._forecast.information(part) for part in parts])
+        return self._forecast.information(candidates)
 
     def refine(self, action: Array, deadline: float) -> Array:
         return ascend(self._forecast.information_with_gradient, action, self._model, deadline)

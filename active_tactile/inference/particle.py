@@ -21,7 +21,6 @@ PARTICLES = 500
 # The criterion's cost is quadratic in these. The paper too thins to 250 for its ascent.
 _ASCENT_PARTICLES = 250
 _SCAN_PARTICLES = 125
-_CANDIDATES_AT_ONCE = 64
 _MOVES = 4
 
 
@@ -51,12 +50,9 @@ class ParticleMethod:
 
     def information(self, candidates: Array) -> Array:
         """Quadratic information, scaled to lie between 0 and 1. It is not in nats."""
-        logs: list[float] = []
-        for actions in np.split(candidates, range(0, len(candidates), _CANDIDATES_AT_ONCE)[1:]):
-            predictions = self._predict(self._thinned_bases(_SCAN_PARTICLES), actions)
-            means, variances = (part.transpose(2, 0, 1) for part in predictions)
-            logs += map(log_quadratic_information, means, variances)
-        return np.exp(logs)
+        predictions = self._predict(self._thinned_bases(_SCAN_PARTICLES), candidates)
+        means, variances = (part.transpose(2, 0, 1) for part in predictions)
+        return np.exp(list(map(log_quadratic_information, means, variances)))
 
     def refine(self, action: Array, deadline: float) -> Array:
         return ascend(self.log_information_with_gradient, action, self._model, deadline)

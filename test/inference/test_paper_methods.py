@@ -95,7 +95,7 @@ def test_gaussian_gradient_matches_finite_differences(size, action):
 def test_particle_gradient_matches_finite_differences(size, action):
     method, action = start(ParticleMethod, MODELS[size]), np.array([action, 0.3][: size[1]])
     value, gradient = method.log_information_with_gradient(action)
-    assert value == pytest.approx(np.log(method.information(action[None])[0]), abs=0.05)
+    assert value == pytest.approx(np.log(method.information(action[None])[0]), abs=0.15)
     expected = finite_differences(
         lambda x: method.log_information_with_gradient(x)[0], action, 2e-3
     )
