@@ -16,6 +16,7 @@ from active_tactile.nodes import topics
 BEAT_S = 0.1
 _BEATS_PER_REPORT = 10
 _WARNING_SHOWN_S = 10.0
+_START_S = 5.0  # Until then nodes are finding each other, which is no error for the log.
 
 
 def wall_timer(node: Node, period_s: float, callback: Callable[[], None]) -> Timer:
@@ -36,6 +37,7 @@ class Health:
         self._node = node
         self._problem = problem
         self._warning, self._warned_at = "", -_WARNING_SHOWN_S
+        self._logged: str | None = None
         self._beats = 0
         self._heartbeat = topics.HEARTBEAT.publisher(node)
         self._diagnostics = topics.DIAGNOSTICS.publisher(node)
@@ -49,8 +51,6 @@ class Health:
     def problem(self, reason: str) -> None:
         if reason != self._problem:
             self._problem = reason
-            if reason:
-                self._node.get_logger().error(reason)
             self._beat()
             self._report()
 
@@ -70,8 +70,18 @@ class Health:
         self._beats += 1
 
     def _beat(self) -> None:
+        self._log_problem()
         name, setup = self._node.get_name(), json.dumps(self.setup)
         self._heartbeat.publish(Heartbeat(node=name, problem=self._problem, setup=setup))
+
+    def _log_problem(self) -> None:
+        starting = self._beats * BEAT_S < _START_S
+        if self._problem != self._logged and not (starting and self._problem):
+            self._logged = self._problem
+            if self._problem:
+                self._node.get_logger().error(self._problem)
+            else:
+                self._node.get_logger().info("ready")
 
     def _report(self) -> None:
         level, message = DiagnosticStatus.OK, "ready"

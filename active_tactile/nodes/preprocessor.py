@@ -126,7 +126,7 @@ class Preprocessor(Node):
         self._pads.tick()
         self._arm.tick()
         if self._pads.silent:
-            problem = self._silence("no sound tactile frames", self._frames.topic_name)
+            problem = self._silence("no usable tactile frames", self._frames.topic_name)
         elif self._arm.silent:
             problem = self._silence(f"no states of {self._joint}", self._joint_states.topic_name)
         else:

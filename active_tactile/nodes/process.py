@@ -41,6 +41,8 @@ def interruptions() -> Iterator[list[int]]:
 
 def spin(make_node: Callable[..., Node]) -> None:
     """Run one node until a signal, or until it raises SystemExit. Clean up in `destroy_node`."""
+    # A launcher sends Ctrl-C on after the terminal did, which may be while the process is exiting.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     # The matrices are small: a second BLAS thread only adds latency on a busy computer.
     with interruptions() as received, ros_context(sys.argv) as context, threadpool_limits(1):
         try:
