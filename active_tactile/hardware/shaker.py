@@ -32,7 +32,7 @@ class Turn(NamedTuple):
 
 class Outcome(Enum):
     STARTED = 0
-    FAILED = 1  # may be repeated
+    FAILED = 1  # the arm never set off, so the shake may be repeated
     REFUSED = 2  # ends the run
 
 
@@ -193,13 +193,15 @@ class Shaker:
         if excess.max() > STRAY_RAD:
             self.stop(self._strayed(offsets, int(excess.argmax())), now_s)
         elif not following.explains(elapsed_s, offsets[self.arm.rocking]):
-            self._brake(now_s)
-            self._report(
-                command,
-                Outcome.FAILED,
+            reason = (
                 f"the arm did not follow the shake with {self.arm.rocking_joint}: check that its "
-                "controller is active and that nothing is in its way",
+                "controller is active and that nothing is in its way"
             )
+            if following.moved:  # It may have hit something, so it does not try again.
+                self.stop(reason, now_s)
+            else:
+                self._brake(now_s)
+                self._report(command, Outcome.FAILED, reason)
 
     def _strayed(self, offsets: Array, joint: int) -> str:
         return (

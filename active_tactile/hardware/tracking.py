@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from active_tactile.hardware.arm import POSE_TOLERANCE_RAD
 from active_tactile.hardware.shake import ShakeProfile
 from active_tactile.hardware.trajectory import Array
 
@@ -66,6 +67,7 @@ class Following:
         self._angles: Array = profile.motion(frequency_hz, times_s)[0]
         self._delays = np.arange(round(MAX_DELAY_S / _TICK_S) + 1)
         self._tolerance_rad = FOLLOWING_SHARE * profile.amplitude_rad
+        self.moved = False
 
     @property
     def delay_s(self) -> float:
@@ -74,6 +76,7 @@ class Following:
 
     def explains(self, elapsed_s: float, angle_rad: float) -> bool:
         """Rule out the delays that this angle from the pose contradicts; is any left?"""
+        self.moved |= bool(abs(angle_rad) > POSE_TOLERANCE_RAD + STILL_RAD)
         expected = self._angles.take(round(elapsed_s / _TICK_S) - self._delays, mode="clip")
         self._delays = self._delays[np.abs(expected - angle_rad) <= self._tolerance_rad]
         return bool(len(self._delays))

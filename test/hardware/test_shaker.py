@@ -169,6 +169,16 @@ def test_a_fault_mid_shake_brakes_to_the_pose_within_a_second(bench, fault):
         assert any(part in bench.reports[-1][1] for part in reason.split("|"))
 
 
+@pytest.mark.parametrize(("stuck_s", "outcome"), [(0, Outcome.FAILED), (0.8, Outcome.REFUSED)])
+def test_only_an_arm_that_never_set_off_may_try_again(bench, stuck_s, outcome):
+    bench.shake()
+    bench.wait(stuck_s)
+    stuck_at = bench.trace[-1][-1]
+    bench.measure = lambda _: stuck_at
+    bench.wait(1.5)
+    assert bench.outcomes == [Outcome.STARTED, outcome]
+
+
 def test_a_run_that_fell_silent_is_never_resumed_but_the_next_one_works(bench):
     bench.shake()
     bench.goal = None

@@ -1,0 +1,122 @@
+import json
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pytest
+from rclpy.node import Node
+from robot_bench import emulated
+
+from active_tactile.cli.main import main
+from active_tactile.hardware import findings
+from active_tactile.inference import load_model
+from active_tactile.nodes import arm_shaker, topics
+from active_tactile.nodes.arm_checks import ArmChecks
+from active_tactile.nodes.checkup import check_model
+from active_tactile.resources import model_path
+from active_tactile.simulation.hand_emulator import HandEmulator, still_bottle
+
+JOINTS = tuple("abcdefg")
+
+
+def robot_model(folder, **setup):
+    model = load_model(model_path("sim"))
+    metadata = {**model.metadata, "setup": {"rig": "robot", "amplitude_rad": 0.04, **setup}}
+    replace(model, metadata=metadata).save(folder / "model.npz")
+    return str(folder / "model.npz")
+
+
+def doctor(capsys, tactile, hand, *options):
+    ports = ["--tactile-port", str(tactile), "--hand-port", str(hand)]
+    status = main(["doctor", "--json", *ports, *options])
+    report = json.loads(capsys.readouterr().out)
+    assert all(one["remedy"] for one in report["findings"] if one["level"] != "ok")
+    assert status == (not report["ready"])
+    return [f"{one['level']}: {one['text']}: {one['remedy']}" for one in report["findings"]]
+
+
+def troubles(found):
+    return [f"{one.text}: {one.remedy}" for one in found if one.level != "ok"]
+
+
+def test_a_sound_rig_passes_and_nothing_moves(tmp_path, namespace, capsys):
+    model = robot_model(tmp_path, pose_rad=[0.01] * 7, sensitivity=0.5)
+    with emulated(tmp_path, namespace) as rig:
+        fingers_deg = rig.hand.joints.angles_deg
+        options = ["--model", model, "--namespace", namespace]
+        found = doctor(capsys, tmp_path / "tactile", tmp_path / "hand", *options)
+        assert rig.controller.end_s == -np.inf
+        assert (rig.hand.joints.angles_deg == fingers_deg).all()
+        assert not [line for line in rig.hand.joints.commands if "=" in line]
+    assert not [line for line in found if line.startswith("problem")]
+    for fact in ("firmware", "frames a second", "none of them is dead", "7 joints", "0.6° from"):
+        assert any(fact in line for line in found)
+
+
+def test_swapped_cables_the_wrong_arm_and_a_simulators_model_are_named(tmp_path, namespace, capsys):
+    with emulated(tmp_path, namespace, arm="iiwa_ros2"):
+        options = ["--model", "sim", "--namespace", namespace]
+        found = doctor(capsys, tmp_path / "hand", tmp_path / "tactile", *options)
+    problems = [line for line in found if line.startswith("problem")]
+    expected = ["swap", "swap", "uses /joint_states", "/iiwa_arm_controller/", "record --rig robot"]
+    assert [fact in line for fact, line in zip(expected, problems, strict=True)] == [True] * 5
+
+
+@pytest.mark.parametrize("text", [None, "joints: [a", "amplitude_rad: 0.1"])
+def test_a_bad_config_file_gets_one_line(tmp_path, capsys, text):
+    if text:
+        (tmp_path / "rig.yaml").write_text(text)
+    assert main(["doctor", "--config", str(tmp_path / "rig.yaml")]) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "rig.yaml" in line
+
+
+def test_faults_of_the_hand_are_found(tmp_path):
+    bottle = still_bottle()
+    dead = int(np.argmax(bottle(0)))
+
+    def source(at_s):
+        return bottle(at_s) * (np.arange(486) != dead)
+
+    with HandEmulator(tmp_path / "t", tmp_path / "j", source, holding=True) as hand:
+        hand.tactile.firmware, hand.joints.temperature_c = 250, 66
+        hand.tactile.scanned[3] = False
+        old, masked, broken = troubles(findings.check_tactile(hand.tactile.port))
+        motors, heat = troubles(findings.check_joints(hand.joints.port, 65))
+    assert "268 or later" in old
+    assert "finger_0 proximal row 0 column 3" in masked
+    assert "dead: thumb distal row 7 column 2" in broken
+    assert "motors are on" in motors
+    assert "66 °C" in heat
+    assert "does not exist" in troubles(findings.check_tactile(hand.tactile.port))[0]
+    assert "threshold" in findings.judge_frame_rate(16).remedy
+
+
+def test_a_model_is_compared_by_name_and_joint_by_joint(tmp_path):
+    model = robot_model(tmp_path, pose_rad=[0, 0.5, 0, 0, 0, 0, 0])
+    setup = {"rig": "robot", "amplitude_rad": 0.03, "pose_rad": [0.0] * 7}
+    amplitude, pose = troubles(check_model(model, setup, JOINTS))
+    assert "amplitude_rad 0.04, which is now 0.03" in amplitude
+    assert pose.endswith("move b from 0.0° to 28.6°")
+    assert "absent.npz" in troubles(check_model(str(tmp_path / "absent.npz"), setup, JOINTS))[0]
+
+
+def test_a_controller_that_would_ignore_or_jolt_is_found(stack):
+    def controller(**options):
+        node = Node("controller", **(options | {"start_parameter_services": True}))
+        node.declare_parameter("joints", ["A1", "A2"])
+        node.declare_parameter("open_loop_control", False)
+        topics.TRAJECTORY.subscribe(node, print)
+        states = topics.JOINT_STATES.publisher(node)
+        message = topics.JOINT_STATES.type(name=["A1", "A2"], position=[0.0, 0.0])
+        node.create_timer(0.02, lambda: states.publish(message))
+        return node
+
+    stack.add(controller)
+    settings = arm_shaker.Settings(joints=("lbr_A1", "lbr_A2"), rocking_joint="lbr_A2")
+    checks = ArmChecks(stack, stack.add(partial(Node, "doctor")), settings)
+    names, ignored, jolt, limits = troubles(checks.findings())
+    assert "lack lbr_A1, lbr_A2 and name A1, A2" in names
+    assert "it drives A1, A2" in ignored
+    assert "interpolate_from_desired_state" in jolt
+    assert "without limits" in limits

@@ -1,0 +1,85 @@
+import json
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from robot_bench import robot_bench
+
+from active_tactile.cli.main import main
+from active_tactile.recordings.reading import read_grasps
+
+
+class Operator:
+    """Runs the command, and presses Enter only after being asked."""
+
+    def __init__(self, *arguments):
+        command = [Path(sys.executable).with_name("active-tactile"), *map(str, arguments)]
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        self.process = subprocess.Popen(command, text=True, **pipes)
+        self.seen = ""
+
+    def read_until(self, words):
+        while words not in (line := self.process.stderr.readline()):
+            self.seen += line
+            assert line, f"never asked {words!r}:\n{self.seen}"
+        self.seen += line
+
+    def enter(self):
+        print(file=self.process.stdin, flush=True)
+
+    def answer(self, *requests):
+        for request in requests:
+            self.read_until(request)
+            self.enter()
+
+    def finish(self):
+        output, rest = self.process.communicate(timeout=60)
+        self.seen += rest
+        return self.process.returncode, output
+
+
+def test_an_interrupted_recording_resumes_where_it_stopped(tmp_path, namespace):
+    bag = tmp_path / "bag"
+    command = ["record", "--rig", "robot", "--viscosity", "1,130", "--grasps", 1, "--shakes", 1]
+    command += ["-o", bag, "--namespace", namespace, "--json"]
+    with robot_bench(tmp_path, namespace, arm="iiwa_ros2") as bench:
+        first = Operator(*command)
+        first.read_until("opens the hand")
+        assert bench.hand.joints.holding
+        first.enter()
+        first.answer("bottle of 1 cSt")
+        first.read_until("stand clear")
+        assert bench.emulator.controller.end_s < 0, "the arm waits for the operator"
+        first.enter()
+        first.answer("opens the hand", "bottle of 130 cSt", "stand clear")
+        bench.wait(bench.is_mid_shake)
+        first.process.send_signal(signal.SIGINT)
+        interrupted_s = time.monotonic()
+        assert first.finish() == (130, "")
+        assert bench.emulator.controller.still_s < interrupted_s + 1
+        assert bench.hand.joints.holding
+        assert "s left" in first.seen
+        assert "--resume" in first.seen
+
+        second = Operator(*command, "--resume")
+        second.answer("opens the hand", "bottle of 130 cSt", "stand clear", "opens the hand")
+        status, output = second.finish()
+        assert (status, json.loads(output)["grasps"]) == (0, 2)
+        assert not bench.hand.joints.motors_on
+
+    whole = [grasp for grasp in read_grasps([bag]) if len(grasp.windows) == 2]
+    assert [grasp.viscosity_cst for grasp in whole] == [1, 130]
+    setup = whole[0].setup
+    assert (setup["rig"], setup["pose_rad"], setup["duration_s"]) == ("robot", [0] * 7, 2)
+    assert {"amplitude_rad", "sensitivity", "threshold", "grip_counts"} < set(setup)
+
+
+@pytest.mark.parametrize(("options", "cause"), [([], "add --resume"), (["--resume"], "bag")])
+def test_a_folder_that_is_no_recording_is_left_alone(tmp_path, capsys, options, cause):
+    command = ["record", "--rig", "robot", "--viscosity", "1", "-o", str(tmp_path), *options]
+    assert main(command) == 2
+    assert cause in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())

@@ -1,0 +1,96 @@
+"""robot.launch.xml, unchanged, against emulators that a test can reach into."""
+
+import threading
+import time
+from contextlib import ExitStack, contextmanager
+from functools import partial
+
+from rclpy.node import Node
+
+from active_tactile.nodes import topics
+from active_tactile.nodes.goal_client import GoalClient
+from active_tactile.nodes.robot_emulator import RobotEmulator
+from active_tactile.nodes.stack import open_stack
+from active_tactile.resources import share_path
+from launching import launched
+
+SHORT_SHAKES = "/**:\n  ros__parameters: {duration_s: 2.0, fade_s: 0.4, rest_s: 0.5}\n"
+PATIENCE_S = 60
+
+
+@contextmanager
+def emulated(folder, namespace="/", arm="lbr", config=None, **parameters):
+    """A RobotEmulator on a thread of its own, so that it runs on whatever the test is doing."""
+    files = [share_path(f"config/arms/{arm}.yaml"), *filter(None, [config])]
+    with open_stack(namespace, files) as stack:
+        emulator = stack.add(RobotEmulator, ports=str(folder), **parameters)
+        done = threading.Event()
+        thread = threading.Thread(target=stack.spin_until, args=[done.is_set])
+        thread.start()
+        try:
+            yield emulator
+        finally:
+            done.set()
+            thread.join()
+
+
+class Bench:
+    """A launched stack, its emulated hardware, and a user who sends goals and reads diagnostics."""
+
+    def __init__(self, cleanup, folder, namespace, arm, config_text, **arguments):
+        self.namespace, self.config = namespace, folder / "rig.yaml"
+        self.config.write_text(config_text)
+        self.emulator = cleanup.enter_context(emulated(folder, namespace, arm, self.config))
+        self.hand = self.emulator.hand
+        ports = {"tactile_port": folder / "tactile", "hand_port": folder / "hand"}
+        self.launch = cleanup.enter_context(
+            launched(
+                "robot.launch.xml",
+                separately=True,
+                namespace=namespace,
+                arm=arm,
+                config=self.config,
+                **ports,
+                **arguments,
+            )
+        )
+        self.stack = cleanup.enter_context(open_stack(namespace))
+        self.client = self.stack.add(GoalClient)
+        self.diagnostics = []
+        self.node = self.stack.add(partial(Node, "observer"))
+        topics.DIAGNOSTICS.subscribe(self.node, self._on_diagnostics)
+        self.wait_until_ready()
+
+    def _on_diagnostics(self, report):
+        self.diagnostics += [status.message for status in report.status]
+
+    def wait(self, condition):
+        assert self.stack.spin_until(condition, PATIENCE_S), self.client.problem
+
+    def wait_until_ready(self):
+        """Ready for half a second on end, so that old heartbeats have been read."""
+        since_s = time.monotonic()
+
+        def steady():
+            nonlocal since_s
+            if self.client.problem:
+                since_s = time.monotonic()
+            return time.monotonic() - since_s > 0.5
+
+        self.wait(steady)
+        self.client.wait_until_ready(self.stack, PATIENCE_S)
+
+    def shake_once(self):
+        """Run a goal of the opening shake alone."""
+        return self.client.estimate(self.stack, max_shakes=1, frequencies_hz=[0.5])
+
+    def is_mid_shake(self):
+        """Whether the arm is well under way, with more than a second of its shake to go."""
+        controller, now_s = self.emulator.controller, time.monotonic()
+        return controller.still_s - now_s > 1.2 and abs(controller.command(now_s)[0]).max() > 0.025
+
+
+@contextmanager
+def robot_bench(folder, namespace, arm="lbr", config_text=SHORT_SHAKES, **arguments):
+    with ExitStack() as cleanup:
+        yield Bench(cleanup, folder, namespace, arm, config_text, **arguments)
