@@ -92,10 +92,14 @@ def _recorded_model(recording: Recording, model_hash: str) -> str:
     """The model with this hash; without one, the shipped model for the rig."""
     if not model_hash:
         return "gazebo" if recording.setup.get("rig") == "gazebo" else "sim"
-    named = [node.get("model") for node in recording.parameters().values()]
-    for name in dict.fromkeys(["sim", "gazebo", *filter(None, named)]):
-        if model_path(name).is_file() and load_model(model_path(name)).hash == model_hash:
+    named = str(recording.parameters().get("belief_estimator", {}).get("model", ""))
+    present = [name for name in (named, "sim", "gazebo") if model_path(name).is_file()]
+    for name in present:
+        if load_model(model_path(name)).hash == model_hash:
             return name
+    if named in present:
+        note(f"the model {named} has changed since this recording, so the result may differ")
+        return named
     raise InputError(
         f"the model that {recording.bag.path} was recorded with ({printable(model_hash)}) "
         "is not here: give it, or another, with --model"

@@ -16,16 +16,17 @@ from rosbags.rosbag2.storage_sqlite3 import Sqlite3Reader
 from rosbags.serde import SerdeError
 
 from active_tactile.errors import InputError
-from active_tactile.recordings import salvage, schema
-from active_tactile.recordings.salvage import Messages, Topic, zstd
+from active_tactile.recordings import file_order, schema
+from active_tactile.recordings.file_order import Messages, Topic, zstd
 
 _STORAGES = {b"\x89MCAP": "mcap", b"SQLit": "sqlite3", b"#ROSB": "ros1"}
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _STORAGE_NAME = re.compile(r"[^.].*\.(mcap|db3|bag|bag\.active)(\.zstd)?", re.IGNORECASE)
-# rosbags keeps a ROS 1 bag's whole index in memory, so a larger one is read from its start.
+# rosbags keeps a ROS 1 bag's whole index in memory, so a larger one is counted by reading it.
 _MAX_INDEXED_ROS1_BYTES = 2**27
+_LATE_NS = 2 * 10**9
 
-_Reader = McapReader | Sqlite3Reader | Ros1Reader
+_Index = McapReader | Sqlite3Reader | Ros1Reader
 
 
 def find_bags(paths: Iterable[str | Path]) -> list[Path]:
@@ -67,10 +68,10 @@ class Bag:
             self.close()
             raise
 
-    def messages(self, topics: Collection[Topic]) -> Messages:
+    def messages(self, topics: Collection[Topic]) -> Iterator[tuple[Topic, bytes]]:
         """These topics' messages in the order of recording. What is lost is told in `damage`."""
         for file in self._files:
-            for topic, data in file.messages(topics):
+            for topic, _, data in file.messages(topics):
                 # rosbag2 can compress each message. No CDR message starts with these bytes.
                 if data[:4] == _ZSTD_MAGIC and not self.ros1:
                     with suppress(zstd.ZstdError):
@@ -150,63 +151,71 @@ class Bag:
 
 
 class _File:
-    """One file of a bag: read through its index if it has one, or else from its start.
-
-    Damage surfaces from the storage libraries as almost any exception, hence the broad catches.
-    """
+    """One file of a bag. Damage surfaces as almost any exception, hence the broad catches."""
 
     def __init__(self, name: str, path: Path, storage: str, damage: list[str]) -> None:
         self.storage = storage
         self._name, self._path, self._damage = name, path, damage
+        self._indexed = False
+        too_large = storage == "ros1" and path.stat().st_size > _MAX_INDEXED_ROS1_BYTES
         self.counts: Counter[Topic] = Counter()
-        self._indexed = not Path(f"{path}-wal").exists() and not (
-            storage == "ros1" and path.stat().st_size > _MAX_INDEXED_ROS1_BYTES
-        )
-        if self._indexed:
-            try:
-                with closing(self._reader()) as reader:
-                    for connection in reader.connections:
-                        topic = Topic(connection.topic, connection.msgtype)
-                        self.counts[topic] += connection.msgcount
-            except Exception:
-                self._indexed = False
+        if not (too_large or file_order.has_write_ahead_log(path)):
+            with suppress(Exception), closing(self._index()) as index:
+                for connection in index.connections:
+                    self.counts[Topic(connection.topic, connection.msgtype)] += connection.msgcount
+                self._indexed = True
         if not self._indexed:
-            self.counts = Counter(topic for topic, _ in self._salvage())
+            self.counts = Counter(topic for topic, _, _ in self._all_it_can(self._in_file_order()))
 
     def messages(self, topics: Collection[Topic]) -> Messages:
-        if not self._indexed:
-            yield from (message for message in self._salvage() if message[0] in topics)
-            return
+        wanted = {topic for topic in topics if self.counts[topic]}
+        if wanted:
+            by_time = self._indexed and self._stored_topic_by_topic(wanted)
+            source = self._in_time_order() if by_time else self._in_file_order()
+            yield from (message for message in self._all_it_can(source) if message[0] in wanted)
+
+    def _stored_topic_by_topic(self, topics: set[Topic]) -> bool:
+        """Whether a converter, not a recorder, wrote the file: a topic starts back in time."""
+        latest_ns: dict[Topic, int] = {}
+        with suppress(Exception):
+            for topic, time_ns, _ in self._in_file_order():
+                if topic in topics:
+                    if time_ns + _LATE_NS < latest_ns.get(topic, 0):
+                        return False  # The clock itself was set back.
+                    newest_ns = max(latest_ns.values(), default=0)
+                    if topic not in latest_ns and time_ns + _LATE_NS < newest_ns:
+                        return True
+                    latest_ns[topic] = time_ns
+                    if len(latest_ns) == len(topics):
+                        break
+        return False
+
+    def _index(self) -> _Index:
+        kinds: dict[str, type[_Index]] = {"mcap": McapReader, "sqlite3": Sqlite3Reader}
+        index = kinds.get(self.storage, Ros1Reader)(self._path)
+        index.open()
+        return index
+
+    def _in_file_order(self) -> Messages:
+        return file_order.READERS[self.storage](self._path)
+
+    def _in_time_order(self) -> Messages:
+        with closing(self._index()) as index:
+            for connection, time_ns, data in index.messages(index.connections):
+                yield Topic(connection.topic, connection.msgtype), time_ns, data
+
+    def _all_it_can(self, messages: Messages) -> Messages:
         read = 0
         try:
-            with closing(self._reader()) as reader:
-                known = {c.id: Topic(c.topic, c.msgtype) for c in reader.connections}
-                if wanted := [c for c in reader.connections if known[c.id] in topics]:
-                    for connection, _, data in reader.messages(wanted):
-                        read += 1
-                        yield known[connection.id], data
-        except Exception:
-            listed = sum(self.counts[topic] for topic in topics)
-            self._report(f"is damaged: the last {listed - read} of {listed} messages are lost")
-
-    def _reader(self) -> _Reader:
-        kinds: dict[str, type[_Reader]] = {"mcap": McapReader, "sqlite3": Sqlite3Reader}
-        reader = kinds.get(self.storage, Ros1Reader)(self._path)
-        reader.open()
-        return reader
-
-    def _salvage(self) -> Iterator[tuple[Topic, bytes]]:
-        read = 0
-        try:
-            for message in salvage.READERS[self.storage](self._path):
+            for message in messages:
                 read += 1
                 yield message
         except Exception:
-            self._report(f"is cut short: {read} messages can be read, and any after them are lost")
-
-    def _report(self, what: str) -> None:
-        if not any(told.startswith(f"{self._name} is ") for told in self._damage):
-            self._damage.append(f"{self._name} {what}")
+            what = f"cut short: {read} messages can be read, and any after them are lost"
+            if self._indexed:
+                what = f"damaged: only {read} of its {self.counts.total()} messages can be read"
+            if f"{self._name} is {what}" not in self._damage:
+                self._damage.append(f"{self._name} is {what}")
 
 
 def _head(path: Path) -> bytes:

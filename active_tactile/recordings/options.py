@@ -19,8 +19,8 @@ class ReadOptions:
     """The defaults suit a bag of ours, and any other that has one candidate for each choice.
 
     `corrections` maps a grasp's run id or a bag's name to a viscosity in cSt, or to None to leave
-    it out. `viscosity_cst` labels the grasps that have no label. `profile` serves for bags that do not
-    store theirs.
+    it out. `viscosity_cst` labels the grasps that have no label. `profile` serves for bags that do
+    not store theirs.
     """
 
     frames_topic: str | None = None
@@ -43,19 +43,25 @@ def parse_viscosity(text: Any) -> float:
 
 
 def read_corrections(path: str | Path) -> dict[str, float | None]:
-    """A YAML file whose lines are `GRASP: CST` or `GRASP: leave out`."""
+    """A YAML file whose lines are `NAME: CST` or `NAME: leave out`."""
     try:
-        # All values stay text: a run id of digits is still a name.
-        content = yaml.load(Path(path).expanduser().read_bytes(), yaml.BaseLoader) or {}
+        # Composed, not loaded: a run id of digits stays a name, and a repeated one shows.
+        root = yaml.compose(Path(path).expanduser().read_bytes())
     except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"{path} is not valid YAML: {error}") from error
-    if not isinstance(content, dict) or not all(isinstance(v, str) for v in content.values()):
-        raise InputError(f"{path} must hold lines like `GRASP: 130` or `GRASP: {LEAVE_OUT}`")
+    pairs = root.value if isinstance(root, yaml.MappingNode) else [(root, None)] if root else []
     corrections: dict[str, float | None] = {}
-    for name, value in content.items():
+    for name, value in pairs:
         try:
-            leave_out = value.casefold().replace("-", " ").split() == LEAVE_OUT.split()
-            corrections[name.strip()] = None if leave_out else parse_viscosity(value)
+            if not all(isinstance(node, yaml.ScalarNode) for node in (name, value)):
+                raise InputError("this is no correction")
+            if name.value in corrections:
+                raise InputError(f"{name.value!r} is corrected twice")
+            leave_out = value.value.casefold().replace("-", " ").split() == LEAVE_OUT.split()
+            corrections[name.value] = None if leave_out else parse_viscosity(value.value)
         except InputError as error:
-            raise InputError(f"{path}, {name}: {error}; or write `{LEAVE_OUT}`") from error
+            raise InputError(
+                f"{path}, line {name.start_mark.line + 1}: {error}; "
+                f"write `NAME: CST` or `NAME: {LEAVE_OUT}`"
+            ) from error
     return corrections

@@ -25,6 +25,8 @@ _SUPERSEDED = "the live run repeated this shake"
 # opening shake follows a pause this long.
 _RELEASED_LOAD = 0.1
 _PAUSE_NS = 10 * 10**9
+# A grasp is held in memory. Past this many shakes an opening shake ends it, and any at twice that.
+_LONG_GRASP = 250
 
 
 @dataclass(eq=False)
@@ -196,7 +198,9 @@ class ShakeSorter:
         pause_ns = shake.after_ns - sound[-1].after_ns - self._profile.period_s * 1e9
         jumped_back = shake.after_ns <= sound[-1].after_ns
         released = self._break_ns is not None and self._break_ns < shake.after_ns
-        return jumped_back or released or (pause_ns > _PAUSE_NS and _opens(shake))
+        may_end = pause_ns > _PAUSE_NS or len(sound) >= _LONG_GRASP
+        must_end = jumped_back or released or len(sound) >= 2 * _LONG_GRASP
+        return must_end or (may_end and _opens(shake))
 
     def _close_oldest(self) -> None:
         grasp = self._open.popleft()

@@ -14,6 +14,7 @@ from rosbags.rosbag2.storage_mcap import McapWriter
 
 from active_tactile.errors import InputError, RunError
 from active_tactile.recordings import schema
+from active_tactile.recordings.file_order import zstd
 
 
 class Entry(NamedTuple):
@@ -44,6 +45,9 @@ class BagWriter:
         self._writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
         self._writer.open()
         self._storage = cast(McapWriter, self._writer.storage)
+        # rosbags writes no CRC, so zstd's own checksum is what shows a spoiled chunk.
+        checked = {zstd.CompressionParameter.checksum_flag: 1}
+        self._storage.compressor = lambda chunk: zstd.compress(chunk, options=dict(checked))
         self._connections: dict[str, Connection] = {}
         self._time_ns = 0
 

@@ -103,15 +103,16 @@ def test_metadata_that_disagrees_with_the_file_hides_nothing(tmp_path, frames):
     assert np.array_equal(texels_in(path)[0], TEXELS[:20])
 
 
-def test_damage_in_the_middle_is_told_and_gives_no_wrong_message(tmp_path, ours):
+@pytest.mark.parametrize(("spoiled", "kept"), [(3, 0.9), (100_000, 0.35)])
+def test_damage_in_the_middle_is_told_and_gives_no_wrong_message(tmp_path, ours, spoiled, kept):
     path = shutil.copytree(ours, tmp_path / "ours")
     content = bytearray((path / "ours.mcap").read_bytes())
     middle = len(content) // 2
-    content[middle : middle + 100_000] = bytes(100_000)
+    content[middle : middle + spoiled] = bytes(spoiled)
     (path / "ours.mcap").write_bytes(content)
     texels, _, (damage,) = texels_in(path)
     assert "damaged" in damage
-    assert 0.35 * len(TEXELS) < len(texels) < len(TEXELS)
+    assert kept * len(TEXELS) < len(texels) < len(TEXELS)
     assert {frame.tobytes() for frame in texels} <= {frame.tobytes() for frame in TEXELS}
 
 

@@ -1,7 +1,8 @@
-"""Reading a bag's file from its start, for files that have no sound index.
+"""Reading a bag's file from its start, in the order in which it was written.
 
-rosbags refuses those, and a recorder that was killed or ran out of space leaves one. Each reader
-yields what it can, then raises if the file ends early or is damaged.
+rosbags reads through the index, which a recorder that was killed never wrote. It also sorts by log
+time, which shuffles two stretches of a recording together if the clock was set back. Each reader
+here yields what it can, then raises if the file ends early or is damaged.
 """
 
 import bz2
@@ -34,6 +35,7 @@ _DECOMPRESSORS = {
 }
 # Record kinds, from mcap.dev/spec.
 _SCHEMA, _CHANNEL, _MESSAGE, _CHUNK, _DATA_END = 3, 4, 5, 6, 15
+_SPOILED = -1  # stands in for a chunk that is skipped
 
 
 class Topic(NamedTuple):
@@ -43,24 +45,27 @@ class Topic(NamedTuple):
     type: str
 
 
-Messages = Iterator[tuple[Topic, bytes]]
+# Each with its log time in nanoseconds.
+Messages = Iterator[tuple[Topic, int, bytes]]
 
 
 def read_mcap(path: Path) -> Messages:
     """The messages of an MCAP file."""
     types: dict[bytes, str] = {}
     topics: dict[bytes, Topic] = {}
+    spoiled = False
     with path.open("rb") as file:
         file.seek(8)
         for kind, body in _mcap_records(file):
             if kind == _MESSAGE:
-                yield topics[body[:2]], body[22:]
+                yield topics[body[:2]], int.from_bytes(body[6:14], "little"), body[22:]
             elif kind == _SCHEMA:
                 types[body[:2]] = _text(body, 2)
             elif kind == _CHANNEL:
                 topics[body[:2]] = Topic(_text(body, 4), types.get(body[2:4], ""))
-            elif kind == _DATA_END:
+            elif kind == _DATA_END and not spoiled:
                 return
+            spoiled |= kind == _SPOILED
     raise EOFError
 
 
@@ -72,7 +77,7 @@ def read_ros1(path: Path) -> Messages:
         for header, body in _ros1_records(file, path.stat().st_size):
             kind = header.get_uint8("op")
             if kind == RecordType.MSGDATA:
-                yield topics[header.get_uint32("conn")], body
+                yield topics[header.get_uint32("conn")], header.get_time("time"), body
             elif kind == RecordType.CONNECTION:
                 fields = Header.read(BytesIO(struct.pack("<I", len(body)) + body))
                 topics[header.get_uint32("conn")] = Topic(
@@ -86,13 +91,21 @@ def read_ros1(path: Path) -> Messages:
 
 def read_sqlite(path: Path) -> Messages:
     """The messages of an sqlite3 file, those still in its write-ahead log included."""
-    with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as database:
+    # As immutable, a file opens in a read-only folder and gets no side files.
+    mode = "mode=ro" if has_write_ahead_log(path) else "immutable=1"
+    with closing(sqlite3.connect(f"{path.absolute().as_uri()}?{mode}", uri=True)) as database:
         # Without this, SQLite refuses a file that is shorter than its header says.
         database.execute("PRAGMA writable_schema = ON")
         rows = database.execute("SELECT id, name, type FROM topics")
         topics = {key: Topic(name, type_) for key, name, type_ in rows}
-        for key, data in database.execute("SELECT topic_id, data FROM messages ORDER BY id"):
-            yield topics[key], data
+        rows = database.execute("SELECT topic_id, timestamp, data FROM messages ORDER BY id")
+        for key, time_ns, data in rows:
+            yield topics[key], time_ns, data
+
+
+def has_write_ahead_log(path: Path) -> bool:
+    """Whether SQLite was stopped before it had moved all messages into the file."""
+    return Path(f"{path}-wal").exists()
 
 
 READERS: dict[str, Callable[[Path], Messages]] = {
@@ -105,14 +118,19 @@ READERS: dict[str, Callable[[Path], Messages]] = {
 def _mcap_records(file: BinaryIO, in_chunk: bool = False) -> Iterator[tuple[int, bytes]]:
     while head := file.read(9):
         kind, length = struct.unpack("<BQ", head)
+        if kind == 0:
+            raise EOFError  # The zeros that a power cut leaves.
         body = file.read(min(length, _MAX_RECORD_BYTES))
         if kind == _CHUNK and not in_chunk:
-            compression = _text(body, 28)
-            records = _decompress(compression, body[40 + len(compression) :])
-            (checksum,) = struct.unpack_from("<I", body, 24)
-            if len(body) == length and checksum not in (0, zlib.crc32(records)):
-                raise ValueError("a chunk's checksum is wrong")
-            yield from _mcap_records(BytesIO(records), in_chunk=True)
+            try:
+                compression = _text(body, 28)
+                records = _decompress(compression, body[40 + len(compression) :])
+                (checksum,) = struct.unpack_from("<I", body, 24)
+                if len(body) == length and checksum and checksum != zlib.crc32(records):
+                    raise ValueError("the checksum is wrong")
+                yield from _mcap_records(BytesIO(records), in_chunk=True)
+            except (ValueError, RuntimeError, zstd.ZstdError):
+                kind = _SPOILED
         if len(body) < length:
             raise EOFError
         yield kind, body

@@ -1,0 +1,134 @@
+import contextlib
+import io
+import json
+import time
+from functools import partial
+
+import pytest
+from lab_bags import SENSORS, messages_of, shift, write_ros1, write_ros2
+from rclpy.node import Node
+
+from active_tactile.cli.main import main
+from active_tactile.errors import InputError
+from active_tactile.nodes import topics
+from active_tactile.nodes.belief_estimator import BeliefEstimator
+from active_tactile.nodes.player import Player
+from active_tactile.nodes.preprocessor import Preprocessor
+from active_tactile.recordings import schema
+from active_tactile.recordings.bag import Bag
+from active_tactile.recordings.reading import Recording
+from active_tactile.recordings.sensors import stamp_of
+from launching import launched
+
+
+def run_json(*words):
+    with contextlib.redirect_stdout(io.StringIO()) as output:
+        assert main([*map(str, words), "--json"]) == 0
+    return json.loads(output.getvalue())
+
+
+def numbers(result):
+    frequencies = [shake["frequency_hz"] for shake in result["shakes"]]
+    return [result["viscosity_cst"], *result["interval_cst"], *frequencies]
+
+
+@pytest.fixture(scope="module")
+def live(tmp_path_factory):
+    bag = tmp_path_factory.mktemp("bags") / "live"
+    return bag, run_json("demo", "--viscosity", 80, "--shakes", 2, "--seed", 5, "--record", bag)
+
+
+def test_a_live_bag_holds_the_whole_run(live):
+    bag, result = live
+    beliefs = [message for _, message in messages_of(bag, [schema.BELIEF])]
+    assert [len(belief.shakes) for belief in beliefs] == [1, 2]
+    assert beliefs[-1].viscosity_cst == result["viscosity_cst"]
+    assert {run.model_hash for _, run in messages_of(bag, [schema.RUN])} == {beliefs[0].model_hash}
+    with Bag(bag) as opened:
+        recording = Recording(opened)
+        assert recording.parameters()["belief_estimator"]["seed"] == 5
+        assert [grasp.viscosity_cst for grasp in recording.grasps()] == [80]
+
+
+def test_playing_a_bag_as_it_is_commands_no_arm(live):
+    with Bag(live[0]) as bag:
+        commands = bag.of_type(schema.TYPES["shake/command"], schema.TYPES["joint_trajectory"])
+        assert [bag.counts[topic] for topic in commands] == [2, 2]
+        assert all("/recorded/" in topic.name for topic in commands + bag.of_type(schema.RUN))
+        assert all(topic.name.startswith("/replay/") for topic in bag.counts)
+
+
+@pytest.mark.parametrize("rate", ["1", "10", "unlimited"])
+def test_a_replay_gives_the_live_belief(live, rate):
+    bag, result = live
+    started_s = time.monotonic()
+    replayed = run_json("replay", bag, "--rate", rate)
+    assert numbers(replayed) == pytest.approx(numbers(result), rel=0, abs=1e-9)
+    assert rate == "unlimited" or time.monotonic() - started_s > 12 / float(rate)
+
+
+def test_another_method_draws_another_conclusion(live):
+    bag, result = live
+    replayed = run_json("replay", bag, "--method", "gaussian")
+    assert replayed["shakes"] == result["shakes"]
+    assert replayed["interval_cst"] != result["interval_cst"]
+
+
+def test_a_ros_1_bag_of_the_sensors_alone_gives_the_same_belief(tmp_path, live):
+    bag, result = live
+    sensors = messages_of(bag, SENSORS)
+    for _, message in sensors:
+        if message.__msgtype__ == schema.JOINT_STATE:
+            message.name = [f"lwr_a{number}" for number in range(1, 8)]
+    replayed = run_json("replay", write_ros1(tmp_path / "old.bag", sensors))
+    assert numbers(replayed) == pytest.approx(numbers(result), rel=0, abs=1e-9)
+
+
+@pytest.mark.parametrize(("fault", "reason"), [("late start", "opening shake"), ("jump", "jump")])
+def test_a_spoiled_opening_shake_gives_a_reason_and_no_estimate(
+    tmp_path, capsys, live, fault, reason
+):
+    messages = messages_of(live[0], [*SENSORS, schema.STATUS])
+    start_ns = next(stamp_of(m) for _, m in messages if m.__msgtype__ == schema.STATUS)
+    later = [entry for entry in messages if stamp_of(entry[1]) > start_ns + 3 * 10**9]
+    for _, message in later if fault == "jump" else ():
+        shift(message, -2)
+    path = write_ros2(tmp_path / "spoiled", messages if fault == "jump" else later)
+    assert main(["replay", str(path), "--json"]) == 2
+    output = capsys.readouterr()
+    assert output.out == ""
+    assert reason in output.err
+
+
+def test_the_launch_file_loses_no_message_and_publishes_no_command(live, stack, namespace):
+    bag, result = live
+    listener, beliefs, receipts = stack.add(partial(Node, "listener")), [], []
+    topics.BELIEF.subscribe(listener, beliefs.append)
+    topics.RECEIPT.subscribe(listener, receipts.append)
+    published = set()
+
+    def over():
+        published.update(name for name, _ in listener.get_topic_names_and_types())
+        return launch.processes["player"].poll() is not None
+
+    options = {"bag": bag, "rate": 0, "namespace": namespace}
+    with launched("replay.launch.xml", separately=True, **options) as launch:
+        assert stack.spin_until(over, 120)
+        assert launch.processes["player"].returncode == 0
+        samples = len(messages_of(bag, SENSORS))
+        assert stack.spin_until(lambda: len(receipts) == samples // topics.SAMPLES_PER_RECEIPT, 30)
+        assert stack.spin_until(lambda: beliefs and len(beliefs[-1].shakes) == 2, 30)
+    assert beliefs[-1].viscosity_cst == pytest.approx(result["viscosity_cst"], rel=0, abs=1e-9)
+    assert f"/{namespace}/clock" in published
+    commands = {f"/{namespace}/{t.name}" for t in (topics.RUN, topics.COMMAND, topics.TRAJECTORY)}
+    assert not published & {*commands, "/clock"}
+
+
+def test_a_replay_refuses_the_namespace_of_a_running_rig(live, stack):
+    topics.JOINT_STATES.publisher(stack.add(partial(Node, "arm")))
+    stack.add(Preprocessor, model="sim")
+    stack.add(BeliefEstimator, model="sim")
+    player = stack.add(Player, bag=str(live[0]))
+    with pytest.raises(InputError, match="a rig or another replay is running"):
+        stack.spin_until(lambda: player.finished, 60)
+    assert player.sent == 0

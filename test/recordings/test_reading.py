@@ -1,0 +1,233 @@
+import copy
+import dataclasses
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from lab_bags import SENSORS, cut_short, messages_of, shift, write_ros1, write_ros2
+
+from active_tactile.errors import InputError
+from active_tactile.recordings import schema
+from active_tactile.recordings.bag import Bag
+from active_tactile.recordings.encoding import encode_frame, encode_joints
+from active_tactile.recordings.options import ReadOptions, read_corrections
+from active_tactile.recordings.reading import read_grasps
+from active_tactile.recordings.sensors import Sensors, stamp_of
+from active_tactile.recordings.shakes import NO_OPENING
+from active_tactile.recordings.simulated import record_simulated
+from active_tactile.recordings.writing import BagWriter
+
+START_S, PERIOD_S, SECOND_GRASP_S = 30, 6, 78
+
+
+@pytest.fixture(scope="module")
+def ours(tmp_path_factory):
+    path = tmp_path_factory.mktemp("bags") / "ours"
+    record_simulated(path, "sim", [1.0, 130.0], grasps=1, shakes=2, seed=3)
+    return path
+
+
+@pytest.fixture(scope="module")
+def grasps(ours):
+    return list(read_grasps([ours]))
+
+
+@pytest.fixture
+def messages(ours):
+    return [entry for entry in messages_of(ours) if entry[1].__msgtype__ != schema.TEXT]
+
+
+@pytest.fixture
+def sensors(ours):
+    return messages_of(ours, SENSORS)
+
+
+def read(path, notes=None, **options):
+    notify = None if notes is None else notes.append
+    return list(read_grasps([path], ReadOptions(**options), notify=notify))
+
+
+def seconds(message):
+    return stamp_of(message) / 1e9
+
+
+def fingerprints(grasps):
+    return [[(w.frequency_hz, w.texels.tobytes()) for w in grasp.windows] for grasp in grasps]
+
+
+def assert_only_true_windows(found, grasps):
+    """Each grasp that has windows has those of one true grasp, from its opening shake on."""
+    truths = {windows[0]: set(windows) for windows in fingerprints(grasps)}
+    for windows in filter(None, fingerprints(found)):
+        assert set(windows) <= truths[windows[0]]
+
+
+def test_a_recording_gives_its_labelled_grasps(grasps):
+    assert [(grasp.viscosity_cst, len(grasp.windows)) for grasp in grasps] == [(1, 3), (130, 3)]
+    assert [grasp.windows[0].frequency_hz for grasp in grasps] == pytest.approx([0.5] * 2, abs=1e-3)
+    assert grasps[0].setup["rig"] == "sim"
+
+
+def test_a_bag_of_format_version_1_opens():
+    (grasp,) = read(Path(__file__).parents[1] / "fixtures/bag_v1")
+    assert (grasp.viscosity_cst, len(grasp.windows), grasp.setup["duration_s"]) == (130, 1, 5)
+
+
+def test_shakes_and_grasps_are_found_in_the_motion_alone(tmp_path, sensors, grasps):
+    found = read(write_ros2(tmp_path / "lab", sensors, "SQLITE3"), viscosity_cst=12.0)
+    assert fingerprints(found) == fingerprints(grasps)
+    assert [grasp.viscosity_cst for grasp in found] == [12, 12]
+
+
+def test_a_bag_written_topic_by_topic_is_read_by_time(tmp_path, messages, grasps):
+    messages.sort(key=lambda entry: entry[0])
+    found = read(write_ros2(tmp_path / "lab", messages, log_time=stamp_of))
+    assert fingerprints(found) == fingerprints(grasps)
+
+
+def test_letting_go_ends_a_grasp_that_no_pause_ends(tmp_path, sensors, grasps):
+    for _, message in sensors:
+        if seconds(message) >= SECOND_GRASP_S:
+            shift(message, -28)
+    first = [entry for entry in sensors if seconds(entry[1]) <= 48]
+    empty = copy.deepcopy(next(e for e in reversed(first) if e[1].__msgtype__ == schema.FRAME))
+    empty[1].texels = np.zeros(486, dtype=np.uint16)
+    shift(empty[1], 1)
+    found = read(write_ros2(tmp_path / "lab", [*first, empty, *sensors[len(first) :]]))
+    assert fingerprints(found) == fingerprints(grasps)
+
+
+@pytest.mark.parametrize(
+    ("package", "order", "option"),
+    [("schunk_sdh", (2, 3, 4, 5, 0, 1), "ros"), ("cob_sdh", range(6), "wire")],
+)
+def test_the_old_drivers_pads_are_put_in_wire_order(
+    tmp_path, sensors, grasps, package, order, option
+):
+    path = write_ros1(tmp_path / "old.bag", sensors, order, package)
+    assert fingerprints(read(path, matrix_order=option)) == fingerprints(grasps)
+
+
+def test_two_candidates_are_listed_and_an_option_chooses(tmp_path, sensors, grasps):
+    second = [("/left/pads", m) for _, m in sensors[:50] if m.__msgtype__ == schema.FRAME]
+    path = write_ros2(tmp_path / "lab", second + sensors)
+    with pytest.raises(InputError, match=r"/left/pads, /replay/tactile/frames.*--frames-topic"):
+        read(path)
+    with pytest.raises(InputError, match=r"no topic /pads .*/left/pads"):
+        read(path, frames_topic="/pads")
+    assert fingerprints(read(path, frames_topic="replay/tactile/frames")) == fingerprints(grasps)
+
+
+def test_the_rocking_joint_is_found_by_name_among_others(tmp_path, sensors, grasps):
+    mixed = []
+    for index, (topic, message) in enumerate(sensors):
+        if message.__msgtype__ == schema.JOINT_STATE:
+            turn = index // 1000
+            message.name = list(np.roll([f"A{n}" for n in (1, 2, 3, 4, 7, 6, 5)], turn))
+            message.position = np.roll(message.position, turn)
+            if index % 50 == 0:
+                hand = dataclasses.replace(message, name=["sdh_thumb_2_joint"])
+                mixed += [("/sdh/joint_states", hand), (topic, hand)]
+        mixed.append((topic, message))
+    path = write_ros2(tmp_path / "lab", mixed)
+    assert fingerprints(read(path)) == fingerprints(grasps)
+    with pytest.raises(InputError, match="no joint 'A9'; it has A1, A2"):
+        read(path, joint="A9")
+
+
+def test_the_quick_decoding_of_joint_states_agrees_with_rosbags(tmp_path):
+    with BagWriter(tmp_path / "bag") as writer:
+        writer.write(*encode_frame(0, np.zeros(486, dtype=np.uint16)))
+        writer.write(*encode_joints(0, ["rock"], np.zeros(1)))
+
+    @given(st.lists(st.text(max_size=9), max_size=5), st.text(max_size=9), st.data())
+    def check(others, frame_id, data):
+        names = data.draw(st.permutations([*others, "rock"]))
+        for stamp_ns in (-5, 1_700_000_000_123_456_789):  # The second takes the quick path.
+            angles = np.random.default_rng(abs(stamp_ns)).normal(size=len(names))
+            message = bag.decode(sensors.joints, encode_joints(stamp_ns, names, angles).data)
+            message.header.frame_id = frame_id
+            encoded = bytes(schema.typestore().serialize_cdr(message, schema.JOINT_STATE))
+            assert sensors.angle(encoded) == (stamp_ns, angles[names.index("rock")])
+
+    with Bag(tmp_path / "bag") as bag:
+        sensors = Sensors(bag, ReadOptions(joint="rock"))
+        check()
+
+
+@pytest.mark.parametrize("kept", ["messages", "sensors"])
+def test_a_grasp_without_its_opening_shake_gives_a_reason(tmp_path, request, kept, grasps):
+    late = [entry for entry in request.getfixturevalue(kept) if seconds(entry[1]) > START_S + 2]
+    first, second = read(write_ros2(tmp_path / "lab", late))
+    assert first.windows == ()
+    assert NO_OPENING in [dropped.reason for dropped in first.dropped]
+    assert first.dropped[-1].window.texels.tobytes() == grasps[0].windows[2].texels.tobytes()
+    assert fingerprints([second]) == fingerprints(grasps[1:])
+
+
+@pytest.mark.parametrize("log_time", [None, stamp_of], ids=["steady log", "log jumps too"])
+@pytest.mark.parametrize("kept", ["messages", "sensors"])
+def test_stamps_that_jump_back_give_a_reason_and_no_wrong_window(
+    tmp_path, request, kept, log_time, grasps
+):
+    entries, notes = request.getfixturevalue(kept), []
+    for _, message in entries:
+        if seconds(message) > START_S + PERIOD_S + 3:
+            shift(message, -7)
+    found = read(write_ros2(tmp_path / "lab", entries, log_time=log_time), notes)
+    assert_only_true_windows(found, grasps)
+    assert any(grasp.dropped for grasp in found)
+    assert any("jump back" in note for note in notes)
+    assert fingerprints(found[-1:]) == fingerprints(grasps[1:])
+
+
+def test_a_clock_that_restarts_with_a_new_run_mixes_no_grasps(tmp_path, messages, grasps):
+    for _, message in messages:
+        if seconds(message) >= SECOND_GRASP_S:
+            shift(message, START_S - SECOND_GRASP_S)
+    assert fingerprints(read(write_ros2(tmp_path / "lab", messages))) == fingerprints(grasps)
+
+
+def test_a_shake_that_the_live_run_repeated_counts_once(tmp_path, messages, grasps):
+    statuses = [message for _, message in messages if message.__msgtype__ == schema.STATUS]
+    statuses[2].step, statuses[2].attempt = 1, 1
+    first, _ = read(write_ros2(tmp_path / "lab", messages))
+    assert fingerprints([first]) == [fingerprints(grasps)[0][::2]]
+    assert [dropped.reason for dropped in first.dropped] == ["the live run repeated this shake"]
+
+
+def test_a_bag_cut_short_gives_its_finished_shakes(tmp_path, ours, grasps):
+    path, notes = shutil.copytree(ours, tmp_path / "cut"), []
+    cut_short(path, 0.75)
+    found = read(path, notes)
+    assert [len(grasp.windows) for grasp in found] in ([3, 1], [3, 2])
+    assert_only_true_windows(found, grasps)
+    assert "cut short" in notes[0]
+
+
+def test_corrections_change_labels_and_leave_grasps_out(tmp_path, ours, grasps):
+    first, second = (grasp.run_id for grasp in grasps)
+    file = tmp_path / "corrections.yaml"
+    file.write_text(f"{first}: Leave out\r\n{second}: 1.2e2  # measured again\r\n", "utf-8-sig")
+    (kept,) = read(ours, corrections=read_corrections(file))
+    assert (kept.run_id, kept.viscosity_cst) == (second, 120)
+    assert [g.viscosity_cst for g in read(ours, corrections={"ours": 5, first: 2})] == [2, 5]
+    with pytest.raises(InputError, match="no grasp or bag is named 'typo'"):
+        read(ours, corrections={"typo": None})
+
+
+@pytest.mark.parametrize("text", ["a: -3", "a: oil", "[1, 2]", "a: [", "a: 5\na: 7"])
+def test_bad_corrections_are_refused(tmp_path, text):
+    (tmp_path / "corrections.yaml").write_text(text)
+    with pytest.raises(InputError, match=r"corrections\.yaml"):
+        read_corrections(tmp_path / "corrections.yaml")
+
+
+def test_a_copy_of_a_bag_does_not_double_its_grasps(tmp_path, ours):
+    notes = []
+    copied = shutil.copytree(ours, tmp_path / "copy")
+    assert len(list(read_grasps([ours, copied], notify=notes.append))) == 2
+    assert len(notes) == 2
