@@ -5,7 +5,7 @@ PACKAGING := setup.py setup.cfg pyproject.toml constraints.txt CMakeLists.txt \
 	$(wildcard msg/* srv/* action/*)
 PINNED := --constraint constraints.txt --build-constraint constraints.txt
 
-.PHONY: demo test lint model reference bench paper
+.PHONY: demo test test-load lint model reference bench paper
 .DEFAULT_GOAL := demo
 
 demo: .venv/.ros
@@ -13,6 +13,10 @@ demo: .venv/.ros
 
 test: .venv/.test
 	$(BIN)/pytest $(ARGS)
+
+# Takes over an hour. The two hosts need root, iproute2, nftables and faketime.
+test-load: .venv/.test
+	$(BIN)/pytest -m load -s $(ARGS)
 
 lint: .venv/.test
 	$(BIN)/ruff check

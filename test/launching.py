@@ -143,9 +143,9 @@ def _node(element, scope):
 
 
 class Launch:
-    """The running nodes of a launch file. `prefix(name)` may wrap a node's command."""
+    """The running nodes of a launch file. `prefix` goes before each command."""
 
-    def __init__(self, nodes, folder, prefix=lambda name: []):
+    def __init__(self, nodes, folder, prefix=()):
         self.nodes = {node.name: node for node in nodes}
         self.processes = {}
         self._folder = Path(folder)
@@ -161,7 +161,7 @@ class Launch:
         """Start one node, or start it again after `kill`."""
         node = self.nodes[name]
         script = Path(sys.prefix, "lib", "active_tactile", node.executable)
-        command = [*self._prefix(name), sys.executable, script, "--ros-args", *node.arguments]
+        command = [sys.executable, script, "--ros-args", *node.arguments]
         for index, parameters in enumerate(node.parameters):
             file = parameters
             if isinstance(parameters, dict):
@@ -173,12 +173,17 @@ class Launch:
     def run(self, name, command):
         with self._log.open("a") as log:
             self.processes[name] = subprocess.Popen(
-                command, stdout=log, stderr=log, cwd=self._folder, process_group=0
+                [*self._prefix, *command], stdout=log, stderr=log, cwd=self._folder, process_group=0
             )
 
     def kill(self, name):
         self.processes[name].kill()
         self.processes[name].wait()
+
+    def memory_kb(self, name, field="VmRSS"):
+        """A node's resident memory; VmHWM is its peak."""
+        status = Path(f"/proc/{self.processes[name].pid}/status").read_text().split()
+        return int(status[status.index(f"{field}:") + 1])
 
     def interrupt(self, timeout_s=20):
         """Press Ctrl-C, and return each process's exit status."""
@@ -196,10 +201,10 @@ class Launch:
 
 
 @contextmanager
-def launched(name, *, separately=False, **arguments):
+def launched(name, *, separately=False, prefix=(), **arguments):
     """Run a launch file. With `separately`, each node can be killed and restarted by name."""
     with tempfile.TemporaryDirectory() as folder:
-        launch = Launch(read_launch_file(name, **arguments), folder)
+        launch = Launch(read_launch_file(name, **arguments), folder, prefix)
         try:
             if shutil.which("ros2") and not separately:
                 words = [f"{key}:={_as_text(value)}" for key, value in arguments.items()]

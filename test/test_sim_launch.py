@@ -1,8 +1,5 @@
 """sim.launch.xml as separate processes, used through the command line."""
 
-import json
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -11,27 +8,9 @@ from active_tactile.nodes import topics
 from active_tactile.nodes.goal_client import GoalClient
 from active_tactile.nodes.stack import open_stack
 from active_tactile.resources import share_path
+from commands import result_of, start, wait_until_ready
 from launching import launched, read_launch_file
 from probing import PATIENCE_S, Probe
-
-COMMAND = Path(sys.executable).with_name("active-tactile")
-
-
-def start(*words):
-    return subprocess.Popen(
-        [COMMAND, *words], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
-    )
-
-
-def result_of(process):
-    output, errors = process.communicate(timeout=200)
-    assert process.returncode == 0, errors
-    return json.loads(output)
-
-
-def wait_until_ready(namespace):
-    with open_stack(namespace) as stack:
-        stack.add(GoalClient).wait_until_ready(stack, PATIENCE_S)
 
 
 def test_two_stacks_run_side_by_side_and_a_seed_fixes_the_estimate(namespace):
@@ -72,10 +51,9 @@ def test_nodes_are_light_keep_to_their_namespace_and_end_cleanly(namespace):
                 assert outside <= {"/rosout", "/parameter_events"}
             goal = start("estimate", "--namespace", namespace)
             probe.until(lambda: probe.heard(topics.TRAJECTORY))
-        for process in launch.processes.values():
+        for name, process in launch.processes.items():
             assert "torch" not in Path(f"/proc/{process.pid}/maps").read_text()
-            status = Path(f"/proc/{process.pid}/status").read_text().split()
-            assert int(status[status.index("VmHWM:") + 1]) < 150_000
+            assert launch.memory_kb(name, "VmHWM") < 150_000
         assert set(launch.interrupt().values()) == {0}
         assert "Traceback" not in launch.output
     errors = goal.communicate(timeout=200)[1]

@@ -11,12 +11,16 @@
   <arg name="seed" default="0" description="For everything random"/>
   <arg name="record" default="" description="A new folder to record a bag into"/>
   <arg name="console" default="false" description="Serve the browser console"/>
+  <arg name="part" default="all" description="all; or, on two hosts, drivers and estimation"/>
 
   <let name="global" value="/"/>
   <let name="global" value="" if="$(var isolated)"/>
+  <!-- arm_shaker stays beside the arm, so that it can brake when the network fails. -->
+  <let name="moves_arm" value="$(not-equals $(var part) estimation)"/>
   <let name="recorded" value="$(not-equals '$(var record)' '')"/>
 
-  <node pkg="active_tactile" exec="arm_shaker" namespace="$(var namespace)" output="screen">
+  <node pkg="active_tactile" exec="arm_shaker" namespace="$(var namespace)" output="screen"
+        if="$(var moves_arm)">
     <param from="$(var rig_config)"/>
     <param from="$(var arm_config)"/>
     <param from="$(var config)"/>
@@ -24,45 +28,48 @@
     <remap from="/clock" to="$(var global)clock"/>
     <remap from="/diagnostics" to="$(var global)diagnostics"/>
   </node>
-  <node pkg="active_tactile" exec="preprocessor" namespace="$(var namespace)" output="screen">
-    <param from="$(var rig_config)"/>
-    <param from="$(var arm_config)"/>
-    <param from="$(var config)"/>
-    <param name="model" value="$(var model)" type="str"/>
-    <remap from="/clock" to="$(var global)clock"/>
-    <remap from="/diagnostics" to="$(var global)diagnostics"/>
-  </node>
-  <node pkg="active_tactile" exec="belief_estimator" namespace="$(var namespace)" output="screen">
-    <param from="$(var rig_config)"/>
-    <param from="$(var config)"/>
-    <param name="model" value="$(var model)" type="str"/>
-    <param name="method" value="$(var method)"/>
-    <param name="seed" value="$(var seed)"/>
-    <remap from="/clock" to="$(var global)clock"/>
-    <remap from="/diagnostics" to="$(var global)diagnostics"/>
-  </node>
-  <node pkg="active_tactile" exec="action_selector" namespace="$(var namespace)" output="screen">
-    <param from="$(var rig_config)"/>
-    <param from="$(var config)"/>
-    <param name="model" value="$(var model)" type="str"/>
-    <param name="policy" value="$(var policy)"/>
-    <param name="recorded" value="$(var recorded)"/>
-    <remap from="/clock" to="$(var global)clock"/>
-    <remap from="/diagnostics" to="$(var global)diagnostics"/>
-  </node>
-  <node pkg="active_tactile" exec="recorder" namespace="$(var namespace)" output="screen"
-        if="$(var recorded)">
-    <param from="$(var rig_config)"/>
-    <param from="$(var config)"/>
-    <param name="bag" value="$(var record)" type="str"/>
-    <remap from="/clock" to="$(var global)clock"/>
-    <remap from="/diagnostics" to="$(var global)diagnostics"/>
-  </node>
-  <node pkg="active_tactile" exec="console" namespace="$(var namespace)" output="screen"
-        if="$(var console)">
-    <param from="$(var rig_config)"/>
-    <param from="$(var config)"/>
-    <remap from="/clock" to="$(var global)clock"/>
-    <remap from="/diagnostics" to="$(var global)diagnostics"/>
-  </node>
+
+  <group unless="$(equals $(var part) drivers)">
+    <node pkg="active_tactile" exec="preprocessor" namespace="$(var namespace)" output="screen">
+      <param from="$(var rig_config)"/>
+      <param from="$(var arm_config)"/>
+      <param from="$(var config)"/>
+      <param name="model" value="$(var model)" type="str"/>
+      <remap from="/clock" to="$(var global)clock"/>
+      <remap from="/diagnostics" to="$(var global)diagnostics"/>
+    </node>
+    <node pkg="active_tactile" exec="belief_estimator" namespace="$(var namespace)" output="screen">
+      <param from="$(var rig_config)"/>
+      <param from="$(var config)"/>
+      <param name="model" value="$(var model)" type="str"/>
+      <param name="method" value="$(var method)"/>
+      <param name="seed" value="$(var seed)"/>
+      <remap from="/clock" to="$(var global)clock"/>
+      <remap from="/diagnostics" to="$(var global)diagnostics"/>
+    </node>
+    <node pkg="active_tactile" exec="action_selector" namespace="$(var namespace)" output="screen">
+      <param from="$(var rig_config)"/>
+      <param from="$(var config)"/>
+      <param name="model" value="$(var model)" type="str"/>
+      <param name="policy" value="$(var policy)"/>
+      <param name="recorded" value="$(var recorded)"/>
+      <remap from="/clock" to="$(var global)clock"/>
+      <remap from="/diagnostics" to="$(var global)diagnostics"/>
+    </node>
+    <node pkg="active_tactile" exec="recorder" namespace="$(var namespace)" output="screen"
+          if="$(var recorded)">
+      <param from="$(var rig_config)"/>
+      <param from="$(var config)"/>
+      <param name="bag" value="$(var record)" type="str"/>
+      <remap from="/clock" to="$(var global)clock"/>
+      <remap from="/diagnostics" to="$(var global)diagnostics"/>
+    </node>
+    <node pkg="active_tactile" exec="console" namespace="$(var namespace)" output="screen"
+          if="$(var console)">
+      <param from="$(var rig_config)"/>
+      <param from="$(var config)"/>
+      <remap from="/clock" to="$(var global)clock"/>
+      <remap from="/diagnostics" to="$(var global)diagnostics"/>
+    </node>
+  </group>
 </launch>

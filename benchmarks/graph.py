@@ -1,0 +1,81 @@
+"""How quickly the ROS graph answers, as separate processes on the built-in simulator.
+
+PYTHONPATH=test python -m benchmarks.graph
+"""
+
+import argparse
+import bisect
+import time
+
+import numpy as np
+from rclpy.node import Node
+
+from active_tactile.hardware.pads import FRAME_RATE_HZ
+from active_tactile.nodes import topics
+from active_tactile.nodes.goal_client import GoalClient
+from active_tactile.nodes.stack import open_stack
+from commands import result_of, start
+from launching import launched
+
+NAMESPACE = "graph_benchmark"
+
+
+class Stopwatch(Node):
+    """From the publication of the frame that completes a shake to that of the next command."""
+
+    def __init__(self, **options):
+        super().__init__("stopwatch", **options)
+        self.frames, self.commands, self.ends = [], {}, {}
+        topics.FRAMES.subscribe(self, self.on_frame)
+        topics.FEATURES.subscribe(self, self.on_features)
+        topics.COMMAND.subscribe(self, self.on_command)
+
+    def on_frame(self, frame, info):
+        self.frames.append((topics.to_nanoseconds(frame.header.stamp), info["source_timestamp"]))
+
+    def on_features(self, shake):
+        self.ends[shake.run_id, shake.step + 1] = topics.to_nanoseconds(shake.header.stamp)
+
+    def on_command(self, command, info):
+        self.commands[command.run_id, command.step] = info["source_timestamp"]
+
+    def delays_ms(self):
+        return [
+            (self.commands[key] - self.frames[bisect.bisect_left(self.frames, (end_ns,))][1]) / 1e6
+            for key, end_ns in self.ends.items()
+            if key in self.commands
+        ]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--goals", type=int, default=12, help="each gives nine delays")
+    parser.add_argument("--speed", type=float, default=5, help="of the simulator")
+    arguments = parser.parse_args()
+
+    began = time.monotonic()
+    result_of(start("demo", "--json"))
+    print(f"`demo`, start to end: {time.monotonic() - began:.1f} s")
+
+    options = {"separately": True, "namespace": NAMESPACE, "speed": arguments.speed}
+    with launched("sim.launch.xml", **options) as launch, open_stack(NAMESPACE) as stack:
+        stopwatch, client = stack.add(Stopwatch), stack.add(GoalClient)
+        client.wait_until_ready(stack, 60)
+        for _ in range(arguments.goals):
+            client.estimate(stack)
+        peaks_mb = {name: launch.memory_kb(name, "VmHWM") // 1000 for name in launch.nodes}
+        began = time.monotonic()
+        launch.interrupt()
+        ending_s = time.monotonic() - began
+    delays_ms = stopwatch.delays_ms()
+    median, worst = np.percentile(delays_ms, [50, 99])
+    print(
+        f"Last frame to next command, {len(delays_ms)} shakes: median {median:.1f} ms, "
+        f"99th percentile {worst:.1f} ms, or {worst * FRAME_RATE_HZ / 1000:.2f} of a frame"
+    )
+    print(f"Peak memory in MB: {peaks_mb}")
+    print(f"Ctrl-C to the end of every node: {ending_s:.2f} s")
+
+
+if __name__ == "__main__":
+    main()

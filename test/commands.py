@@ -1,0 +1,29 @@
+"""Running `active-tactile` as users do."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+from active_tactile.nodes.goal_client import GoalClient
+from active_tactile.nodes.stack import open_stack
+from probing import PATIENCE_S
+
+COMMAND = Path(sys.executable).with_name("active-tactile")
+
+
+def start(*words, prefix=()):
+    return subprocess.Popen(
+        [*prefix, COMMAND, *words], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    )
+
+
+def result_of(process):
+    output, errors = process.communicate(timeout=200)
+    assert process.returncode == 0, errors
+    return json.loads(output)
+
+
+def wait_until_ready(namespace):
+    with open_stack(namespace) as stack:
+        stack.add(GoalClient).wait_until_ready(stack, PATIENCE_S)
