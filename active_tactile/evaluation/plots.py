@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
@@ -80,8 +81,9 @@ def use_log_scale(axes: Axes, which: str = "y") -> None:
 
 def add_legend(figure: Figure, panels: Sequence[Axes]) -> None:
     """One legend below all panels."""
-    entries = {}
+    entries: dict[str, Artist] = {}
     for axes in panels:
         handles, labels = axes.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
-    figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=4)
+    place: Any = "outside lower center"  # missing from matplotlib's type hints
+    figure.legend(entries.values(), entries.keys(), loc=place, ncols=4)

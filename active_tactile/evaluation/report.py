@@ -85,7 +85,7 @@ def _pads_image(texels: Array, brightest: float) -> str:
         values = np.where(pad.exists, texels[pad.texels].reshape(pad.rows, COLUMNS), np.nan)
         picture[top : top + pad.rows, left : left + COLUMNS] = values
     image = io.BytesIO()
-    imsave(image, picture, 0, max(brightest, 1), "magma", "png", metadata={"Software": None})
+    imsave(image, picture, 0, max(brightest, 1), "magma", "png")
     return _data_uri("image/png", image.getvalue())
 
 

@@ -97,7 +97,7 @@ def learned_model(evaluation: Evaluation) -> Figure:
     dots = np.random.default_rng(0).permutation(len(states))[:_MOST_DOTS]
 
     state_axis, action_axis = (
-        np.linspace(*r[0], 41) for r in (model.state_range, model.action_range)
+        np.linspace(low, high, 41) for ((low, high),) in (model.state_range, model.action_range)
     )
     mean, std = _predict_on_grid(model, state_axis, action_axis)
     outputs = np.sort(np.argsort(-np.mean(mean.std(axis=0) / std.mean(axis=0), 0))[:_MOST_OUTPUTS])

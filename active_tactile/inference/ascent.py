@@ -10,7 +10,7 @@ from active_tactile.inference.model import Model
 
 _MOST_STEPS = 12
 # Ascent ends once a step would be shorter than this share of the action range.
-_RESOLUTION = 1e-3
+_RESOLUTION = 3e-3
 
 
 def ascend(
@@ -20,7 +20,7 @@ def ascend(
 
     `criterion` gives a value and its gradient. No step is longer than the spacing of the model's
     candidates: the scan has seen what lies further off. Step lengths come from the curvature
-    between the last two points (Barzilai and Borwein), so three or four evaluations usually do.
+    between the last two points (Barzilai and Borwein), so two or three evaluations usually do.
     """
     if time.monotonic() >= deadline:
         return start

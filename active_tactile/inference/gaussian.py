@@ -11,10 +11,13 @@ import numpy as np
 from active_tactile.inference.arrays import Array
 from active_tactile.inference.ascent import ascend
 from active_tactile.inference.belief import Belief
-from active_tactile.inference.gaussian_moments import first_moments, second_moments
+from active_tactile.inference.gaussian_moments import first_moments, relative_covariances
 from active_tactile.inference.model import Model
 from active_tactile.inference.prior import Prior
 from active_tactile.inference.surface import Surface, surface_of
+
+# S's diagonal grows by this share, so that a noiseless model cannot round Σ below zero.
+_ROUNDING = 1e-5
 
 
 class GaussianMethod:
@@ -55,11 +58,8 @@ class Forecast:
         """m (k, dy), S (k, dy, dy) and C (k, dy, dθ) for (k, dx) actions."""
         weights = self.surface.mean.along(actions)
         m, c, explained = self._linear(weights, self.surface.explained.along(actions))
-        products = np.einsum(
-            "prk,prk->pk", weights[self._first], self._products @ weights[self._second]
-        )
-        pairs = products - m[self._first] * m[self._second]
-        s = self._symmetric(pairs, self.surface.variance(explained))
+        left, right = self._paired(weights)
+        s = self._symmetric(np.einsum("prk,prk->pk", left, right), self.surface.variance(explained))
         return (m + self.surface.offset).T, s, c
 
     def information(self, actions: Array) -> Array:
@@ -69,9 +69,9 @@ class Forecast:
     def information_with_gradient(self, action: Array) -> tuple[float, Array]:
         # In these arrays index 0 of the actions' axis is the value, and the rest are derivatives.
         weights = self.surface.mean.along_with_gradient(action)
-        m, c, explained = self._linear(weights, self.surface.explained.along_with_gradient(action))
-        products = weights[self._first].swapaxes(1, 2) @ (self._products @ weights[self._second])
-        products -= m[self._first, :, None] * m[self._second, None]
+        _, c, explained = self._linear(weights, self.surface.explained.along_with_gradient(action))
+        left, right = self._paired(weights)
+        products = left.swapaxes(1, 2) @ right
         pairs = products[:, 0] + products[:, :, 0]
         pairs[:, 0] /= 2
         variance = np.hstack([self.surface.variance(explained[:, :1]), -explained[:, 1:]])
@@ -90,6 +90,11 @@ class Forecast:
         explained = (of_explained @ explained_weights)[:, 0]
         return m_and_c[:, 0], m_and_c[:, 1:].transpose(2, 0, 1), explained
 
+    def _paired(self, weights: Array) -> tuple[Array, Array]:
+        """Two (pairs, r, k) whose product over r is the covariance of two outputs' means."""
+        terms = weights * self._expectations[0][:, 0, :, None]
+        return terms[self._first], self._covariances @ terms[self._second]
+
     @cached_property
     def _expectations(self) -> tuple[Array, Array]:
         expected, crossed = first_moments(self.surface.mean.states, self.mean, self.covariance)
@@ -97,16 +102,16 @@ class Forecast:
         return np.dstack([expected, crossed]).swapaxes(1, 2), explained[:, None]
 
     @cached_property
-    def _products(self) -> Array:
+    def _covariances(self) -> Array:
         basis = self.surface.mean.states
-        return second_moments(basis, self.mean, self.covariance, self._first, self._second)
+        return relative_covariances(basis, self.mean, self.covariance, self._first, self._second)
 
     def _symmetric(self, pairs: Array, diagonal: Array) -> Array:
         """(k, dy, dy) from the upper triangle (pairs, k), plus a diagonal (dy, k)."""
         outputs = np.arange(len(diagonal))
         matrices = np.empty((len(outputs), *diagonal.shape))
         matrices[self._first, self._second] = matrices[self._second, self._first] = pairs
-        matrices[outputs, outputs] += diagonal
+        matrices[outputs, outputs] = matrices[outputs, outputs] * (1 + _ROUNDING) + diagonal
         return matrices.transpose(2, 0, 1)
 
     def _nats(self, posterior: Array) -> Array:

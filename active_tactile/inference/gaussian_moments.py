@@ -22,21 +22,26 @@ def first_moments(basis: Basis, mean: Array, covariance: Array) -> tuple[Array, 
     return expected, expected[..., None] * shifts
 
 
-def second_moments(
+def relative_covariances(
     basis: Basis, mean: Array, covariance: Array, first: NDArray[np.intp], second: NDArray[np.intp]
 ) -> Array:
-    """E k_a k_bᵀ for pairs of outputs a = first[p], b = second[p]: (pairs, r, r)."""
-    log_heights, pulls = _at_mean(basis, mean)
+    """Cov(k_a, k_b) / (E k_a · E k_b) for outputs a = first[p] and b = second[p]: (pairs, r, r).
+
+    Subtracting E k_a · E k_b from E k_a k_b would leave only rounding once the belief is narrow.
+    """
+    _, pulls = _at_mean(basis, mean)
     precisions = basis.lengths**-2
+    own_scale, own_spread = _tilted(covariance, precisions)
+    own = own_scale[:, None] + 0.5 * np.sum(pulls * (pulls @ own_spread), axis=-1)
     log_scale, spread = _tilted(covariance, precisions[first] + precisions[second])
     left, right = pulls[first], pulls[second]
     shifts = left @ spread
-    rows = log_heights[first] + 0.5 * np.sum(left * shifts, axis=-1) + log_scale[:, None]
-    columns = log_heights[second] + 0.5 * np.sum(right * (right @ spread), axis=-1)
-    # One product gives the whole logarithm: its parts would overflow if exponentiated apart.
+    rows = 0.5 * np.sum(left * shifts, axis=-1) + log_scale[:, None] - own[first]
+    columns = 0.5 * np.sum(right * (right @ spread), axis=-1) - own[second]
     ones = np.ones_like(rows)
     exponent = np.dstack([shifts, rows, ones]) @ np.dstack([right, ones, columns]).swapaxes(1, 2)
-    return exp_without_denormals(exponent)
+    # A ratio this large means that both expectations are too small to matter.
+    return np.expm1(np.minimum(exponent, 100.0, out=exponent), out=exponent)
 
 
 def _at_mean(basis: Basis, mean: Array) -> tuple[Array, Array]:

@@ -14,23 +14,23 @@ import numpy as np
 from active_tactile.inference.arrays import Array
 from active_tactile.inference.gp import correlation
 
-# Truncation errs more above this, and rounding below it.
-_TOLERANCE = 1e-11
-
 
 def kernel(left: Array, right: Array, lengths: Array) -> Array:
     """One output's correlation between (m, d) and (n, d) points: (m, n)."""
     return correlation(left, right, lengths[None])[0]
 
 
-def choose_landmarks(points: Array, lengths: Array, most: int) -> Array:
-    """The points whose kernels span those of all the others, by pivoted Cholesky."""
+def choose_landmarks(points: Array, lengths: Array, tolerance: float, most: int) -> Array:
+    """The points whose kernels span those of all the others, by pivoted Cholesky.
+
+    `tolerance` is the share of a kernel's variance that may be missed.
+    """
     factor = np.zeros((min(most, len(points)), len(points)))
     unexplained = np.ones(len(points))
     chosen: list[int] = []
     for rank in range(len(factor)):
         pivot = int(unexplained.argmax())
-        if unexplained[pivot] < _TOLERANCE:
+        if unexplained[pivot] < tolerance:
             break
         chosen.append(pivot)
         column = kernel(points[[pivot]], points, lengths)[0] - factor[:rank, pivot] @ factor[:rank]

@@ -27,6 +27,11 @@ _MOVES = 4
 class ParticleMethod:
     """See `Method`."""
 
+    _particles: Array  # (PARTICLES, dθ)
+    _log_weights: Array
+    _log_likelihoods: Array  # of all observations so far
+    _bases: tuple[Array, Array]
+
     def __init__(self, model: Model, prior: Prior, rng: np.random.Generator) -> None:
         self._model, self._prior, self._rng = model, prior, rng
         self._surface = surface_of(model)

@@ -56,16 +56,23 @@ def _expand(gp: GaussianProcess, split: int) -> Surface:
         rows = (row * by_action for row in by_state)
         return np.array([np.sum(k @ gp.precision[output] * k, axis=1) for k in rows])
 
-    state_marks = [choose_landmarks(states, lengths, len(states)) for lengths in state_lengths]
-    action_marks = [choose_landmarks(actions, lengths, len(states)) for lengths in action_lengths]
+    # What is missed must vanish in the noise. Below the floor, rounding would err more than that.
+    tolerances = np.clip(1e-8 * gp.noise_variance / gp.signal_variance, 1e-11, 1e-8)
+    state_marks, action_marks = (
+        [
+            choose_landmarks(points, *each, len(points))
+            for each in zip(lengths, tolerances, strict=True)
+        ]
+        for points, lengths in [(states, state_lengths), (actions, action_lengths)]
+    )
     # The variance sums products of two kernels: Gaussians √2 narrower, half way between the two.
     narrow_states, narrow_actions = state_lengths / np.sqrt(2), action_lengths / np.sqrt(2)
     return Surface(
         KernelSum.interpolating(mean, state_marks, action_marks, state_lengths, action_lengths),
         KernelSum.interpolating(
             explained,
-            list(map(_between, state_marks, narrow_states)),
-            list(map(_between, action_marks, narrow_actions)),
+            list(map(_between, state_marks, narrow_states, tolerances)),
+            list(map(_between, action_marks, narrow_actions, tolerances)),
             narrow_states,
             narrow_actions,
         ),
@@ -75,7 +82,7 @@ def _expand(gp: GaussianProcess, split: int) -> Surface:
     )
 
 
-def _between(landmarks: Array, lengths: Array) -> Array:
+def _between(landmarks: Array, lengths: Array, tolerance: float) -> Array:
     first, second = np.triu_indices(len(landmarks))
     midpoints = (landmarks[first] + landmarks[second]) / 2
-    return choose_landmarks(midpoints, lengths, _MOST_VARIANCE_LANDMARKS)
+    return choose_landmarks(midpoints, lengths, tolerance, _MOST_VARIANCE_LANDMARKS)

@@ -46,7 +46,7 @@ def optimise_pseudo_inputs(
     optimiser = torch.optim.Adam([moved], lr=_LEARNING_RATE)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, steps)
     outputs = rng.permutation(len(length_scales))
-    for output in np.resize(outputs, steps):
+    for output in np.resize(outputs, steps).tolist():
         optimiser.zero_grad()
         (-bound(moved, output, draw_batch())).backward()
         optimiser.step()

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from plain_models import plain_model, waves
 from scipy.stats import multivariate_normal
 
 from active_tactile.inference.ascent import ascend
@@ -14,6 +13,7 @@ from active_tactile.inference.prior import Prior
 from active_tactile.inference.quadratic_information import log_quadratic_information
 from active_tactile.inference.surface import surface_of
 from benchmarks.closed_form import closed_form_moments
+from plain_models import plain_model, waves
 
 MODELS = {
     (1, 1): plain_model(waves),
@@ -184,6 +184,20 @@ def test_an_absurd_observation_leaves_a_finite_belief(kind):
         method.update(np.zeros(1), np.full(3, 1e12))
         assert np.isfinite(method.information(MODELS[1, 1].candidates)).all()
         assert np.isfinite(method.belief().interval()).all()
+
+
+@methods
+def test_an_almost_noiseless_model_keeps_a_proper_belief(kind):
+    def straight(states, actions):
+        return np.hstack([states * (actions + 3), states - actions])
+
+    model = plain_model(straight, points=60, noise=1e-4, lengths=(6, 9))
+    method = start(kind, model)
+    for _ in range(20):
+        action = model.candidates[method.information(model.candidates).argmax()]
+        method.update(action, straight(np.array([[0.8]]), action[None])[0])
+        assert method.belief().std > 0
+    assert method.belief().mean == pytest.approx(0.8, abs=0.01)
 
 
 def test_ascent_returns_its_best_so_far_at_the_deadline(monkeypatch):
