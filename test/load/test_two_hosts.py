@@ -26,7 +26,8 @@ from active_tactile.nodes.stack import open_stack
 
 with open_stack("dry_run") as stack:
     node = stack.add(lambda **options: Node("watcher", **options))
-    topics.JOINT_STATES.subscribe(node, lambda s: print(time.monotonic(), s.position[-1], flush=True))
+    show = lambda state: print(time.monotonic(), state.position[-1], flush=True)
+    topics.JOINT_STATES.subscribe(node, show)
     stack.spin_until(lambda: False, 600)
 """
 
