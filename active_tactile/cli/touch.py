@@ -97,6 +97,8 @@ def _show(frames: Iterable[Frame], link: TactileLink) -> None:
     recent: deque[Frame] = deque(maxlen=_RATE_FRAMES)
     with Live(get_renderable=lambda: _view(list(recent), link), refresh_per_second=_REDRAW_HZ):
         recent.extend(frames)
+    if not sys.stdout.isatty():
+        print()  # rich ends the last line only on a terminal
 
 
 def _view(recent: list[Frame], link: TactileLink) -> Group:

@@ -70,7 +70,8 @@ class GripPlan:
     @property
     def fingers(self) -> NDArray[np.bool_]:
         """(3,): which fingers take part."""
-        return np.not_equal(self.closed_pose_deg, self.open_pose_deg)[1:].reshape(3, 2).any(axis=1)
+        travel = np.subtract(self.closed_pose_deg, self.open_pose_deg)
+        return travel[1::2] + travel[2::2] > 0
 
 
 def finger_loads(texels: NDArray[np.uint16]) -> NDArray[np.float64]:
@@ -112,6 +113,7 @@ class Fingers:
         self._plan = plan
         self._touch = touch
         self._target = np.zeros(AXES)
+        self._under_way = False
 
     def grasp(self) -> Motion:
         """Close until every finger that takes part carries the plan's load."""
@@ -153,10 +155,11 @@ class Fingers:
 
     def halt(self) -> None:
         """Stop the fingers and keep the motors on."""
-        if self._pose_mode():
-            self._link.stop()
-        else:
+        if not self._pose_mode():
             self._link.set("v", np.zeros(AXES))
+        elif self._under_way:  # what `stop` does to a grip at rest is not documented
+            self._link.stop()
+        self._under_way = False
 
     def switch_off(self) -> None:
         """Free every axis. Whatever the hand holds may fall."""
@@ -233,6 +236,7 @@ class Fingers:
             raise GraspError("the joint controller left pose mode during the move: try again")
         self._target = np.clip(target, LOWEST_DEG, HIGHEST_DEG)
         link.set("p", self._target)
+        self._under_way = True
         # Old firmware reports idle just after `m`, so the announced time is waited out first.
         due_s = time.monotonic() + min(link.get("m", 1)[0], 1.0)
         while time.monotonic() < due_s:
@@ -245,6 +249,7 @@ class Fingers:
                 f"{JOINTS[lag.argmax()]} does not follow: it is blocked where no pad feels it, or "
                 "the hand ignores commands, as it does when overheated"
             )
+        self._under_way = False
 
     def _feel(self) -> Motion:
         """Wait for a frame scanned after now: the first to arrive may have been under way."""

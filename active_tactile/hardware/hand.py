@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from active_tactile.hardware.fingers import Fingers, GraspError, GripPlan, Motion, Touch
 from active_tactile.hardware.joint_link import JointLink
-from active_tactile.hardware.joint_protocol import THERMOMETERS, Mode
+from active_tactile.hardware.joint_protocol import THERMOMETERS
 from active_tactile.hardware.port import LinkError, Refused
 
 _READ_EVERY_S = 0.1
@@ -60,9 +60,7 @@ class Hand:
         self._firm_s = self._touched_s = time.monotonic()
         self._slipped = self.holding = False
         self._hot = ""  # where and how hot, from the limit until the hand has cooled
-        # An earlier program may have died with the fingers under way.
-        if link.get("con", 1)[0] != Mode.POSE:
-            self._fingers.halt()
+        self._fingers.halt()  # an earlier program may have died in velocity mode
         self._read()
 
     @property

@@ -45,7 +45,7 @@ def _lines(port: Port, duration_s: float) -> Iterator[str]:
 def is_joint_controller(port: Port) -> bool:
     """Whether the port answers `ver`. The tactile controller takes no notice of text."""
     port.write(_END_LINE + Line("ver").encode())
-    return any(text.upper().startswith("VER=") for text in _lines(port, _REPLY_S))
+    return any(text.upper().startswith("VER=") for text in _lines(port, 2 * _REPLY_S))
 
 
 class JointLink:

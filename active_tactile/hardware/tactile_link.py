@@ -54,7 +54,7 @@ class TactileLink:
         self._malformed = 0
         self._streaming = False
         try:
-            # The joint controller reads bytes above 127 as binary commands: never send it any.
+            # The joint controller reads bytes above 127 as binary commands, so text goes first.
             if is_joint_controller(self._port):
                 raise PortError(
                     f"{url} leads to the joint controller, not the tactile one: swap the two ports"

@@ -15,6 +15,8 @@ from active_tactile.nodes.health import Health
 from active_tactile.nodes.parameters import declare, parameter
 
 _RETRY_S = 0.25
+# Ctrl-C does not wait for a TCP connection that hangs.
+_EXIT_S = 1.5
 
 
 @dataclass(frozen=True)
@@ -83,14 +85,14 @@ class Driver(LifecycleNode, Generic[S]):
     on_shutdown = on_error = on_deactivate
 
     def destroy_node(self) -> None:
-        self.stop()
+        self.stop(_EXIT_S)
         super().destroy_node()
 
-    def stop(self) -> None:
+    def stop(self, timeout_s: float | None = None) -> None:
         """End `serve`, and wait until the port is free."""
         if self._thread:
             self.stopping.set()
-            self._thread.join()
+            self._thread.join(timeout_s)
             self._thread = None
             self._run_calls()
 

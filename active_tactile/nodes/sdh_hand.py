@@ -118,14 +118,17 @@ class SdhHand(Driver[Settings]):
                     job.request.outcome = reason
                 self.soon(self._finish, job)
 
-    def destroy_node(self) -> None:
-        self.stop()
-        if self._motors_on:
+    def stop(self, timeout_s: float | None = None) -> None:
+        was_active = self.active
+        super().stop(timeout_s)
+        if was_active and self._motors_on:
             self.get_logger().warning(
                 "the hand's motors stay on, so that nothing is dropped, and now nothing watches "
                 "their heat: start sdh_hand and run `active-tactile hand release`, or take the "
                 "bottle and switch the hand off"
             )
+
+    def destroy_node(self) -> None:
         self._server.destroy()
         super().destroy_node()
 
@@ -177,7 +180,7 @@ class SdhHand(Driver[Settings]):
             "finger loads [counts]": loads,
         }
         self.health.problem = problem
-        if self._job:
+        if self._job and not self.stopping.is_set():
             self._job.goal.publish_feedback(Grasp.Feedback(load_counts=loads))
 
     def _finish(self, job: _Job) -> None:

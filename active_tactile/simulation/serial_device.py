@@ -93,8 +93,9 @@ class SerialDevice(ABC):
         return now_s + _IDLE_S
 
     def _notify(self) -> None:
-        with suppress(BlockingIOError):
-            os.write(self._wake[1], b".")
+        with self._lock, suppress(BlockingIOError):
+            if not self._closed:
+                os.write(self._wake[1], b".")
 
     def _serve(self) -> None:
         while not self._closed:

@@ -1,13 +1,13 @@
 import subprocess
 import sys
 
-import emulated_hand
 import pytest
-from emulated_hand import PATIENCE_S
 
+import emulated_hand
 from active_tactile.cli.main import main
 from active_tactile.nodes.sdh_hand import SdhHand
 from active_tactile.nodes.sdh_tactile import SdhTactile
+from emulated_hand import PATIENCE_S
 
 emulator = emulated_hand.emulator
 

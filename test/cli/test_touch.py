@@ -1,9 +1,9 @@
 import json
 
-import emulated_hand
 import numpy as np
 import pytest
 
+import emulated_hand
 from active_tactile.cli.main import main
 
 emulator = emulated_hand.emulator
@@ -21,7 +21,7 @@ def test_json_is_a_line_a_frame_with_the_controllers_clock(emulator, capsys):
 
 def test_it_waits_for_a_boot_and_draws_the_pads(emulator, capsys):
     emulator.joints.hold_bottle()
-    emulator.tactile.reboot(1.3)
+    emulator.tactile.reboot(1.5)
     assert main(["touch", "--port", emulator.tactile.port, "--frames", "5"]) == 0
     shown = capsys.readouterr().out
     assert "thumb" in shown and "██" in shown and "threshold 150" in shown

@@ -1,10 +1,10 @@
 import time
 from dataclasses import replace
 
-import emulated_hand
 import numpy as np
 import pytest
 
+import emulated_hand
 from active_tactile.hardware.fingers import FREE_STEP_DEG, GripPlan, Touch
 from active_tactile.hardware.hand import Hand, Request
 from active_tactile.hardware.joint_link import JointLink
@@ -120,6 +120,14 @@ def test_a_change_of_mode_during_a_grasp_ends_it(emulator, bench):
     assert "left pose mode" in bench.ask(meanwhile=meddle)
 
 
+def test_cancelling_ends_the_grasp_and_keeps_the_motors_on(emulator, bench):
+    bench.hand.begin(request := Request(release=False))
+    bench.run_until(lambda: "m" in emulator.joints.commands)
+    request.cancelled = True
+    bench.run_until(lambda: request.outcome == "cancelled")
+    assert emulator.joints.motors_on and emulator.joints.angles_deg[1] <= -39
+
+
 def test_closing_on_nothing_says_so_and_leaves_the_motors_off(emulator, bench):
     emulator.joints.bottle_deg = None
     assert "closed on nothing" in bench.ask() and not emulator.joints.motors_on
@@ -133,6 +141,7 @@ def test_a_bottle_too_thin_for_the_closed_pose_is_not_dropped(emulator, bench):
 def test_numb_pads_do_not_let_the_fingers_press_on(emulator, link):
     emulator.grip = 0
     assert "does not follow" in Bench(emulator, link, GripPlan()).ask()
+    assert "stop" in emulator.joints.commands
     assert targets(emulator)[:, 1].max() < -30
 
 

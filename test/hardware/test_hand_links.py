@@ -2,10 +2,10 @@ import select
 import socket
 import threading
 
-import emulated_hand
 import numpy as np
 import pytest
 
+import emulated_hand
 from active_tactile.hardware.hand_probes import identify, probe_joints, probe_tactile, texel_name
 from active_tactile.hardware.joint_link import JointLink
 from active_tactile.hardware.joint_protocol import Mode

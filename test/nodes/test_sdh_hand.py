@@ -2,12 +2,11 @@ import signal
 import subprocess
 import sys
 
-import emulated_hand
 import numpy as np
 import pytest
-from emulated_hand import PATIENCE_S, wait_for
 from rclpy.node import Node
 
+import emulated_hand
 from active_tactile.errors import InputError, RunError
 from active_tactile.hardware.joint_protocol import JOINTS
 from active_tactile.msg import Run
@@ -15,6 +14,7 @@ from active_tactile.nodes import hand_topics, topics
 from active_tactile.nodes.hand_client import HandClient
 from active_tactile.nodes.sdh_hand import SdhHand
 from active_tactile.nodes.sdh_tactile import SdhTactile
+from emulated_hand import PATIENCE_S, wait_for
 
 emulator = emulated_hand.emulator
 
@@ -84,12 +84,17 @@ def test_the_hand_does_not_open_while_the_arm_shakes(emulator, driver, client, s
     assert not emulator.joints.holding
 
 
-def test_ctrl_c_stops_the_fingers_where_they_are(emulator, driver, client):
+def test_ctrl_c_stops_the_fingers_where_they_are(emulator, driver, client, stack):
+
+    def interrupt(_):
+        if "m" in emulator.joints.commands:
+            signal.raise_signal(signal.SIGINT)
 
     emulator.joints.bottle_deg = None
     with pytest.raises(KeyboardInterrupt):
-        client.move(release=False, on_loads=lambda _: signal.raise_signal(signal.SIGINT))
-    assert "stop" in emulator.joints.commands and emulator.joints.angles_deg[1] < -10
+        client.move(release=False, on_loads=interrupt)
+    assert stack.spin_until(lambda: "no grip" in driver.health.problem, PATIENCE_S)
+    assert emulator.joints.motors_on and emulator.joints.angles_deg[1] < -10
 
 
 def test_stopping_keeps_the_bottle_and_a_restart_finds_the_grip(emulator, driver, stack):

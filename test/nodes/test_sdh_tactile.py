@@ -1,14 +1,14 @@
 from types import SimpleNamespace
 
-import emulated_hand
 import numpy as np
 import pytest
-from emulated_hand import PATIENCE_S
 from rclpy.node import Node
 
+import emulated_hand
 from active_tactile.hardware.pads import EXISTS
 from active_tactile.nodes import topics
 from active_tactile.nodes.sdh_tactile import IMAGE, SdhTactile
+from emulated_hand import PATIENCE_S
 
 PATTERN = (np.arange(486) // 20 * 100 * EXISTS).astype(np.uint16)
 
