@@ -17,6 +17,7 @@
   <arg name="console" default="false" description="Serve the browser console"/>
   <arg name="viscosity" default="30" description="Of the liquid in a dry run, in cSt"/>
   <arg name="namespace" default="$(var usual_namespace)" description="Of all nodes and topics"/>
+  <arg name="part" default="all" description="all; or, on two hosts, drivers and estimation"/>
 
   <let name="rig" value="robot"/>
   <let name="diagnostics" value="/diagnostics"/>
@@ -28,28 +29,30 @@
   <let name="diagnostics" value="diagnostics" if="$(var dry_run)"/>
   <let name="tactile_port" value="$(var ports)/tactile" if="$(var dry_run)"/>
   <let name="hand_port" value="$(var ports)/hand" if="$(var dry_run)"/>
-  <node pkg="active_tactile" exec="robot_emulator" name="robot_emulator"
-        namespace="$(var namespace)" output="screen" if="$(var dry_run)" on_exit="shutdown">
-    <param from="$(var arm_config)"/>
-    <param from="$(var config)"/>
-    <param name="ports" value="$(var ports)" type="str"/>
-    <param name="viscosity_cst" value="$(var viscosity)"/>
-    <param name="isolated" value="true"/>
-  </node>
 
-  <node pkg="active_tactile" exec="sdh_tactile" name="sdh_tactile" namespace="$(var namespace)"
-        output="screen">
-    <param from="$(var config)"/>
-    <param name="port" value="$(var tactile_port)" type="str"/>
-    <param name="rig" value="$(var rig)"/>
-    <remap from="/diagnostics" to="$(var diagnostics)"/>
-  </node>
-  <node pkg="active_tactile" exec="sdh_hand" name="sdh_hand" namespace="$(var namespace)"
-        output="screen">
-    <param from="$(var config)"/>
-    <param name="port" value="$(var hand_port)" type="str"/>
-    <remap from="/diagnostics" to="$(var diagnostics)"/>
-  </node>
+  <group unless="$(equals $(var part) estimation)">
+    <node pkg="active_tactile" exec="robot_emulator" name="robot_emulator"
+          namespace="$(var namespace)" output="screen" if="$(var dry_run)" on_exit="shutdown">
+      <param from="$(var arm_config)"/>
+      <param from="$(var config)"/>
+      <param name="ports" value="$(var ports)" type="str"/>
+      <param name="viscosity_cst" value="$(var viscosity)"/>
+      <param name="isolated" value="true"/>
+    </node>
+    <node pkg="active_tactile" exec="sdh_tactile" name="sdh_tactile" namespace="$(var namespace)"
+          output="screen">
+      <param from="$(var config)"/>
+      <param name="port" value="$(var tactile_port)" type="str"/>
+      <param name="rig" value="$(var rig)"/>
+      <remap from="/diagnostics" to="$(var diagnostics)"/>
+    </node>
+    <node pkg="active_tactile" exec="sdh_hand" name="sdh_hand" namespace="$(var namespace)"
+          output="screen">
+      <param from="$(var config)"/>
+      <param name="port" value="$(var hand_port)" type="str"/>
+      <remap from="/diagnostics" to="$(var diagnostics)"/>
+    </node>
+  </group>
 
   <include file="$(var share)/launch/include/estimation.launch.xml">
     <arg name="namespace" value="$(var namespace)"/>

@@ -13,9 +13,9 @@ from active_tactile.nodes.robot_emulator import RobotEmulator
 from active_tactile.nodes.stack import open_stack
 from active_tactile.resources import share_path
 from launching import launched
+from probing import PATIENCE_S
 
 SHORT_SHAKES = "/**:\n  ros__parameters: {duration_s: 2.0, fade_s: 0.4, rest_s: 0.5}\n"
-PATIENCE_S = 60
 
 
 @contextmanager

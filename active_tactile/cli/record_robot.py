@@ -39,7 +39,10 @@ def run(arguments: argparse.Namespace) -> None:
         for number in range(done[viscosity_cst] + 1, arguments.grasps + 1)
     ]
     if todo:
-        with interruptions() as interrupted, open_stack(log_level="fatal") as stack:
+        with (
+            interruptions() as interrupted,
+            open_stack(arguments.namespace, log_level="fatal") as stack,
+        ):
             client = RecordingClient(stack, arguments.namespace, bag, arguments.resume)
             _Session(client, _Operator(stack, interrupted), arguments, setup).record(todo)
     grasps = len(arguments.viscosity) * arguments.grasps

@@ -263,11 +263,14 @@ class Shaker:
     def _brake(self, now_s: float) -> None:
         if self._shake and self._sent:
             (_, following, pose_rad), self._shake = self._shake, None
-            if self._elapsed_s(self._sent, now_s) < self.profile.duration_s + following.delay_s:
-                self._start(self.arm.brake(pose_rad, self.profile), now_s)
+            elapsed_s = self._elapsed_s(self._sent, now_s)
+            if elapsed_s < self.profile.duration_s + following.delay_s:
+                # A simulation may already have reached the shake's end, and brake only there.
+                unread_s = (self._sent.duration_s - elapsed_s) * self.timing.simulated
+                self._start(self.arm.brake(pose_rad, self.profile), now_s, unread_s)
 
-    def _start(self, trajectory: Trajectory, now_s: float) -> None:
-        self._sent = _Sent(self.joints.clock_ns, now_s, trajectory.duration_s)
+    def _start(self, trajectory: Trajectory, now_s: float, delay_s: float = 0.0) -> None:
+        self._sent = _Sent(self.joints.clock_ns, now_s, delay_s + trajectory.duration_s)
         self._send(trajectory)
 
 

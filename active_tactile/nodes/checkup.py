@@ -32,6 +32,7 @@ from active_tactile.viscosity import pipeline_of
 
 T = TypeVar("T")
 _DISCOVERY_S = 1.5
+_PATIENCE_S = 10.0
 _FRAMES = 32
 _DRIVERS = ("sdh_tactile", "sdh_hand")
 
@@ -57,8 +58,7 @@ def check_rig(options: Options) -> Iterator[Finding]:
     if options.config:
         _check_readable(options.config)
     with open_stack(options.namespace, log_level="fatal") as stack:
-        namespace = options.namespace or _find_drivers(stack)
-        yield from _Checkup(stack, namespace, options, files).findings()
+        yield from _Checkup(stack, _find_drivers(stack, options), options, files).findings()
 
 
 def _check_readable(config: Path) -> None:
@@ -73,9 +73,11 @@ def _check_readable(config: Path) -> None:
         ) from None
 
 
-def _find_drivers(stack: Stack) -> str:
+def _find_drivers(stack: Stack, options: Options) -> str:
     finder = stack.add(partial(Node, f"finder_{os.getpid()}"))
     stack.spin_until(lambda: False, _DISCOVERY_S)
+    if options.namespace:
+        return finder.get_namespace()
     nodes = finder.get_node_names_and_namespaces()
     found = sorted({namespace for name, namespace in nodes if name in _DRIVERS})
     if len(found) > 1:
@@ -95,7 +97,7 @@ class _Checkup:
         topics.HEARTBEAT.subscribe(node, lambda beat: self._beats.update({beat.node: beat}))
         topics.FRAMES.subscribe(node, self._frames.append)
         hand_topics.STATE.subscribe(node, self._hand_states.append)
-        stack.spin_until(lambda: len(self._frames) >= _FRAMES, _DISCOVERY_S)
+        stack.spin_until(self._has_heard_all, _PATIENCE_S)
 
     def findings(self) -> Iterator[Finding]:
         options = self._options
@@ -130,6 +132,15 @@ class _Checkup:
             setup["pose_rad"] = checks.pose_rad.tolist()
         model = options.model or self._parameters.get("action_selector", {}).get("model", NO_MODEL)
         yield from check_model(model, setup, arm.joints)
+
+    def _has_heard_all(self) -> bool:
+        topic = self._node.resolve_topic_name(topics.HEARTBEAT.name)
+        running = {beat.node_name for beat in self._node.get_publishers_info_by_topic(topic)}
+        pads = self._beats.get("sdh_tactile")
+        streaming = pads is not None and not pads.problem
+        return running <= self._beats.keys() & self._parameters.keys() and (
+            len(self._frames) >= _FRAMES or not streaming
+        )
 
     def _on_parameters(self, text: Any) -> None:
         record = json.loads(text.data)

@@ -11,7 +11,7 @@ from rclpy.node import Node
 from active_tactile.errors import RunError
 from active_tactile.msg import Features, HandState, Label, Run
 from active_tactile.nodes import hand_topics, topics
-from active_tactile.nodes.goal_client import GoalClient
+from active_tactile.nodes.goal_client import GoalClient, find_namespace
 from active_tactile.nodes.hand_client import HandClient
 from active_tactile.nodes.models import identity
 from active_tactile.nodes.recorder import Recorder
@@ -26,8 +26,8 @@ class RecordingClient:
 
     def __init__(self, stack: Stack, namespace: str | None, bag: Path, resume: bool) -> None:
         self._stack = stack
+        namespace = namespace or find_namespace(stack, "sdh_hand")
         self.hand = HandClient(stack, namespace)
-        namespace = self.hand.namespace
         self.motors_on: bool | None = None
         self._label: Label | None = None
         self._recorder: Recorder | None = None

@@ -5,7 +5,6 @@ from functools import partial
 import numpy as np
 import pytest
 from rclpy.node import Node
-from robot_bench import emulated
 
 from active_tactile.cli.main import main
 from active_tactile.hardware import findings
@@ -14,7 +13,8 @@ from active_tactile.nodes import arm_shaker, topics
 from active_tactile.nodes.arm_checks import ArmChecks
 from active_tactile.nodes.checkup import check_model
 from active_tactile.resources import model_path
-from active_tactile.simulation.hand_emulator import HandEmulator, still_bottle
+from active_tactile.simulation.hand_emulator import HandEmulator
+from robot_bench import emulated
 
 JOINTS = tuple("abcdefg")
 
@@ -72,11 +72,13 @@ def test_a_bad_config_file_gets_one_line(tmp_path, capsys, text):
 
 
 def test_faults_of_the_hand_are_found(tmp_path):
-    bottle = still_bottle()
-    dead = int(np.argmax(bottle(0)))
+    rng = np.random.default_rng(0)
+    pressed = np.zeros(486)
+    pressed[282:300] = 1  # three rows of the thumb's tip
+    pressed[290] = 0
 
-    def source(at_s):
-        return bottle(at_s) * (np.arange(486) != dead)
+    def source(_):
+        return (pressed * rng.normal(1000, 10, 486)).astype(np.uint16)
 
     with HandEmulator(tmp_path / "t", tmp_path / "j", source, holding=True) as hand:
         hand.tactile.firmware, hand.joints.temperature_c = 250, 66

@@ -1,22 +1,21 @@
 import json
 import signal
 import subprocess
-import sys
 import time
-from pathlib import Path
 
 import pytest
-from robot_bench import robot_bench
 
 from active_tactile.cli.main import main
 from active_tactile.recordings.reading import read_grasps
+from commands import COMMAND
+from robot_bench import robot_bench
 
 
 class Operator:
     """Runs the command, and presses Enter only after being asked."""
 
     def __init__(self, *arguments):
-        command = [Path(sys.executable).with_name("active-tactile"), *map(str, arguments)]
+        command = [COMMAND, *map(str, arguments)]
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         self.process = subprocess.Popen(command, text=True, **pipes)
         self.seen = ""

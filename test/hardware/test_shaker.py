@@ -132,6 +132,19 @@ def test_simulated_time_may_stand_still_between_shakes_but_not_during_one():
     assert "joint states have stopped" in bench.reports[-1][1]
 
 
+def test_a_simulation_that_is_ahead_of_its_joint_states_gets_time_to_brake():
+    bench = Bench(speed=50)
+    bench.shake()
+    bench.wait(0.3)
+    read_s, bench.time_s = bench.time_s, bench.controller.end_s
+    bench.cancel()
+    bench.time_s = read_s
+    bench.shake(run_id="next")
+    bench.wait(7)
+    assert bench.outcomes == [Outcome.STARTED] * 2
+    assert bench.sent[2] - bench.sent[1] > PROFILE.rest_s
+
+
 def freeze_stamps(bench):
     add = bench.shaker.on_joints
     bench.shaker.on_joints = lambda _, *rest: add(0, *rest)

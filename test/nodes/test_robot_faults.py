@@ -10,10 +10,10 @@ import time
 
 import numpy as np
 import pytest
-from robot_bench import robot_bench
 
 from active_tactile.errors import InputError, RunError
 from active_tactile.nodes.health import wall_timer
+from robot_bench import robot_bench
 
 LONGEST_LAG_S = 0.06
 NODES = ["sdh_tactile", "sdh_hand", "preprocessor", "belief_estimator", "action_selector"]

@@ -2,13 +2,13 @@ import json
 import shutil
 
 import pytest
-from robot_bench import PATIENCE_S, robot_bench
 
 from active_tactile.cli.main import main
 from active_tactile.errors import InputError
 from active_tactile.nodes.goal_client import GoalClient
 from active_tactile.recordings.reading import read_grasps
 from launching import launched, read_launch_file
+from robot_bench import PATIENCE_S, robot_bench
 
 
 def test_a_dry_run_gives_a_viscosity_and_reaches_no_topic_of_a_real_rig(
