@@ -73,6 +73,7 @@ def _replay(recording: Recording, arguments: argparse.Namespace) -> list["Outcom
     method = arguments.method or (live and live.method) or "joint"
     shake = {**dataclasses.asdict(recording.profile), "rocking_joint": recording.sensors.joint}
 
+    os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
     outcomes: list[Outcome] = []
     namespace = arguments.namespace or f"replay_{os.getpid()}"
     with (

@@ -2,6 +2,9 @@
 
 import argparse
 import os
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,6 +13,7 @@ from active_tactile.cli.progress import progress_bar
 from active_tactile.errors import InputError
 
 if TYPE_CHECKING:
+    from active_tactile.features.grasp import Grasp
     from active_tactile.training.calibration import HeldOut
     from active_tactile.training.fit import Fit
 
@@ -56,34 +60,44 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _from_bags(arguments: argparse.Namespace) -> "Fit":
-    with progress_bar("Reading") as progress:
-        grasps = list(grasps_of(arguments.data, arguments, progress))
-    if not any(grasp.windows for grasp in grasps):
-        reasons = [dropped.reason for grasp in grasps for dropped in grasp.dropped]
-        raise InputError(
-            ": ".join(["there is no sound shake to train on", *map(printable, reasons[:1])])
-            + ". `active-tactile inspect BAG` shows what a bag holds"
-        )
-    if unlabelled := [g.run_id for g in grasps if g.windows and g.viscosity_cst is None]:
-        raise InputError(
-            f"{len(unlabelled)} grasps have no label, the first being {unlabelled[0]!r}: give "
-            "--viscosity CST, --label NAME=CST for a grasp or a bag, or --leave-out NAME"
-        )
-    if dropped := sum(len(grasp.dropped) for grasp in grasps):
-        note(f"{dropped} unusable shakes are left out; `active-tactile inspect BAG` says why")
-    grasps = [grasp for grasp in grasps if grasp.windows]
-    liquids = sorted({grasp.viscosity_cst or 0.0 for grasp in grasps})
-    print(
-        f"Read {sum(len(grasp.windows) for grasp in grasps)} shakes in {len(grasps)} grasps of "
-        f"{', '.join(f'{cst:g}' for cst in liquids)} cSt."
-    )
+    grasps = _labelled_grasps(arguments)
+    first = next(grasps)  # Most mistakes show here, before torch has taken seconds to load.
 
     from active_tactile.training.viscosity import train_viscosity_model
 
     with progress_bar("Training") as progress:
-        fit = train_viscosity_model(grasps, arguments.preset, progress)
+        fit = train_viscosity_model(chain([first], grasps), arguments.preset, progress)
     print(fit.features)
     return fit
+
+
+def _labelled_grasps(arguments: argparse.Namespace) -> Iterator["Grasp"]:
+    """The grasps that have sound shakes, one at a time. There is at least one."""
+    liquids_cst: Counter[float] = Counter()
+    reasons: Counter[str] = Counter()
+    shakes = 0
+    with progress_bar("Reading") as progress:
+        for grasp in grasps_of(arguments.data, arguments, progress):
+            reasons.update(printable(dropped.reason) for dropped in grasp.dropped)
+            if not grasp.windows:
+                continue
+            if grasp.viscosity_cst is None:
+                raise InputError(
+                    f"the grasp {grasp.run_id!r} has no label: give --viscosity CST, or "
+                    "--label NAME=CST for a grasp or a bag, or --leave-out NAME"
+                )
+            liquids_cst[grasp.viscosity_cst] += 1
+            shakes += len(grasp.windows)
+            yield grasp
+    if not shakes:
+        raise InputError(
+            ": ".join(["there is no sound shake to train on", *list(reasons)[:1]])
+            + ". `active-tactile inspect BAG` shows what a bag holds"
+        )
+    if reasons:
+        note(f"{reasons.total()} unusable shakes are left out; `active-tactile inspect` says why")
+    listed = ", ".join(f"{cst:g}" for cst in sorted(liquids_cst))
+    print(f"Read {shakes} shakes in {liquids_cst.total()} grasps of {listed} cSt.")
 
 
 def _from_table(arguments: argparse.Namespace) -> "Fit":

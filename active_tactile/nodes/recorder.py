@@ -26,6 +26,7 @@ _REQUIRED = (topics.FRAMES.name, topics.JOINT_STATES.name, topics.STATUS.name)
 # A minute of joint states, for when the disk stalls.
 _QUEUE_DEPTH = 6000
 _FLUSH_S = 1.0
+_STARTING, _START_S = "the recorder is starting", 15.0
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,8 @@ class Recorder(Node):
         except OSError as error:
             raise InputError(f"cannot record to {settings.bag}: {error.strerror}") from error
         self.failure = ""
-        self._health = Health(self, "the recorder is starting")
+        self._health = Health(self, _STARTING)
+        self._explain_at = time.monotonic() + _START_S
         self._inputs = {
             topic.name: dataclasses.replace(
                 topic, qos=QoSProfile(depth=_QUEUE_DEPTH, durability=topic.qos.durability)
@@ -75,14 +77,20 @@ class Recorder(Node):
 
     def _on_timer(self) -> None:
         self._write()
-        if self._health.problem and not self.failure and self._hears_all():
+        if self._health.problem and not self.failure and not self._unheard():
             self._health.problem = ""
+        elif self._health.problem == _STARTING and time.monotonic() > self._explain_at:
+            self._health.problem = (
+                f"cannot hear all publishers of {self._unheard()}; check that they run. A "
+                "best-effort one needs the parameter `qos_overrides.TOPIC.subscription.reliability`"
+            )
 
-    def _hears_all(self) -> bool:
-        return all(
-            subscription.get_publisher_count()
-            >= max(self.count_publishers(subscription.topic_name), topic in _REQUIRED)
-            for topic, subscription in self._inputs.items()
+    def _unheard(self) -> str:
+        return ", ".join(
+            source.topic_name
+            for topic, source in self._inputs.items()
+            if source.get_publisher_count()
+            < max(self.count_publishers(source.topic_name), topic in _REQUIRED)
         )
 
     def _take_waiting(self, topic: str) -> None:

@@ -157,15 +157,20 @@ class _File:
         self.storage = storage
         self._name, self._path, self._damage = name, path, damage
         self._indexed = False
-        too_large = storage == "ros1" and path.stat().st_size > _MAX_INDEXED_ROS1_BYTES
         self.counts: Counter[Topic] = Counter()
-        if not (too_large or file_order.has_write_ahead_log(path)):
-            with suppress(Exception), closing(self._index()) as index:
-                for connection in index.connections:
-                    self.counts[Topic(connection.topic, connection.msgtype)] += connection.msgcount
+        too_large = storage == "ros1" and path.stat().st_size > _MAX_INDEXED_ROS1_BYTES
+        wants_index = not (too_large or file_order.has_write_ahead_log(path))
+        with suppress(Exception):
+            if wants_index and not (storage == "sqlite3" and file_order.is_short_sqlite(path)):
+                with closing(self._index()) as index:
+                    for listed in index.connections:
+                        self.counts[Topic(listed.topic, listed.msgtype)] += listed.msgcount
                 self._indexed = True
         if not self._indexed:
+            known = len(damage)
             self.counts = Counter(topic for topic, _, _ in self._all_it_can(self._in_file_order()))
+            if wants_index and len(damage) == known:
+                damage.append(f"{name} is cut short or damaged in its index; no message is lost")
 
     def messages(self, topics: Collection[Topic]) -> Messages:
         wanted = {topic for topic in topics if self.counts[topic]}

@@ -101,6 +101,15 @@ def read_sqlite(path: Path) -> Messages:
         rows = database.execute("SELECT topic_id, timestamp, data FROM messages ORDER BY id")
         for key, time_ns, data in rows:
             yield topics[key], time_ns, data
+    if is_short_sqlite(path):
+        raise EOFError
+
+
+def is_short_sqlite(path: Path) -> bool:
+    """Whether the file has fewer pages than its header says. SQLite fills a page up with zeros."""
+    with path.open("rb") as file:
+        page_bytes, pages = struct.unpack(">16xH10xI", file.read(32))
+    return path.stat().st_size < pages * (65536 if page_bytes == 1 else page_bytes)
 
 
 def has_write_ahead_log(path: Path) -> bool:

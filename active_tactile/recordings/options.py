@@ -49,6 +49,7 @@ def read_corrections(path: str | Path) -> dict[str, float | None]:
         root = yaml.compose(Path(path).expanduser().read_bytes())
     except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"{path} is not valid YAML: {error}") from error
+    pairs: list[tuple[Any, Any]]
     pairs = root.value if isinstance(root, yaml.MappingNode) else [(root, None)] if root else []
     corrections: dict[str, float | None] = {}
     for name, value in pairs:

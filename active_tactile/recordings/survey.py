@@ -83,7 +83,7 @@ def survey(
 ) -> dict[str, Any]:
     """Read the whole bag, and describe it in values that JSON can hold."""
     bag, sensors, frames = recording.bag, recording.sensors, FrameStatistics()
-    grasps = [
+    grasps: list[dict[str, Any]] = [
         {
             "run_id": grasp.run_id,
             "viscosity_cst": grasp.viscosity_cst,
@@ -93,7 +93,7 @@ def survey(
         }
         for grasp in recording.grasps(progress, frames.add)
     ]
-    shakes = [shake for grasp in grasps for shake in grasp["shakes"]]  # type: ignore[attr-defined]
+    shakes = [shake for grasp in grasps for shake in grasp["shakes"]]
     counts: Counter[str] = Counter()
     for topic, count in sorted(bag.counts.items()):
         counts[topic.name] += count

@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple, Self, cast
@@ -40,14 +41,14 @@ class BagWriter:
             parts = (self.path / f"resumed-{number}" for number in count(1))
             self.path = next(part for part in parts if not part.exists())
         refuse_existing(self.path)
-        # Version 8 is the newest that every ROS 2 release since Iron reads.
+        # Version 9 stores QoS in a form that older ROS 2 releases cannot read.
         self._writer = Writer(self.path, version=8, storage_plugin=StoragePlugin.MCAP)
         self._writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
         self._writer.open()
         self._storage = cast(McapWriter, self._writer.storage)
         # rosbags writes no CRC, so zstd's own checksum is what shows a spoiled chunk.
-        checked = {zstd.CompressionParameter.checksum_flag: 1}
-        self._storage.compressor = lambda chunk: zstd.compress(chunk, options=dict(checked))
+        checked: dict[int, int] = {zstd.CompressionParameter.checksum_flag: 1}
+        self._storage.compressor = partial(zstd.compress, options=checked)
         self._connections: dict[str, Connection] = {}
         self._time_ns = 0
 

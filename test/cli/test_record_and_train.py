@@ -3,12 +3,12 @@ import json
 
 import numpy as np
 import pytest
-from lab_bags import SENSORS, messages_of, write_ros1, write_ros2
 
 from active_tactile.cli.main import main
 from active_tactile.inference import load_model
 from active_tactile.recordings import schema
 from active_tactile.recordings.reading import read_grasps
+from lab_bags import SENSORS, messages_of, write_ros1, write_ros2
 
 
 @pytest.fixture

@@ -5,7 +5,6 @@ import time
 from functools import partial
 
 import pytest
-from lab_bags import SENSORS, messages_of, shift, write_ros1, write_ros2
 from rclpy.node import Node
 
 from active_tactile.cli.main import main
@@ -18,6 +17,7 @@ from active_tactile.recordings import schema
 from active_tactile.recordings.bag import Bag
 from active_tactile.recordings.reading import Recording
 from active_tactile.recordings.sensors import stamp_of
+from lab_bags import SENSORS, messages_of, shift, write_ros1, write_ros2
 from launching import launched
 
 

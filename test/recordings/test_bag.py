@@ -6,7 +6,6 @@ from contextlib import closing
 
 import numpy as np
 import pytest
-from lab_bags import cut_short, messages_of, write_ros1, write_ros2
 from mcap.reader import make_reader
 from rosbags.highlevel import AnyReader
 
@@ -15,6 +14,7 @@ from active_tactile.recordings import schema
 from active_tactile.recordings.bag import Bag, find_bags
 from active_tactile.recordings.encoding import encode_frame
 from active_tactile.recordings.writing import BagWriter
+from lab_bags import cut_short, messages_of, write_ros1, write_ros2
 
 TEXELS = np.random.default_rng(0).integers(0, 4096, (1500, 486), dtype=np.uint16)
 
@@ -75,6 +75,15 @@ def test_every_storage_is_read_whole_and_once_cut_short_in_part(tmp_path, frames
     assert 0.35 * len(TEXELS) < count < 0.55 * len(TEXELS)
     assert np.array_equal(texels, TEXELS[:count])
     assert f"cut short: {count} messages" in damage
+
+
+@pytest.mark.parametrize("form", ["mcap", "sqlite3", "ros1"])
+def test_a_file_that_lacks_only_its_last_bytes_is_still_reported(tmp_path, frames, form):
+    path = FORMS[form](tmp_path / "lab.bag", frames[:50])
+    cut_short(path, 0.9995)
+    with Bag(path) as bag:
+        assert bag.counts.total() >= 45
+        assert "cut short" in bag.damage[0]
 
 
 def test_split_files_are_read_in_order_and_a_missing_one_is_named(tmp_path, frames):

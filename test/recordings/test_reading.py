@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from lab_bags import SENSORS, cut_short, messages_of, shift, write_ros1, write_ros2
 
 from active_tactile.errors import InputError
 from active_tactile.recordings import schema
@@ -19,6 +18,7 @@ from active_tactile.recordings.sensors import Sensors, stamp_of
 from active_tactile.recordings.shakes import NO_OPENING
 from active_tactile.recordings.simulated import record_simulated
 from active_tactile.recordings.writing import BagWriter
+from lab_bags import SENSORS, cut_short, messages_of, shift, write_ros1, write_ros2
 
 START_S, PERIOD_S, SECOND_GRASP_S = 30, 6, 78
 
