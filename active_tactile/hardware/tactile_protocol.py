@@ -220,7 +220,7 @@ def encode_frame(frame: Frame, *, run_length: bool = True) -> Packet:
         index = np.arange(TEXELS)
         run_start = np.maximum.accumulate(index * (words != np.roll(words, 1)))
         starts = np.flatnonzero((index - run_start) % _MAX_RUN == 0)
-        words = np.diff(starts, append=TEXELS).astype(np.uint16) << 12 | words[starts]
+        words = (np.diff(starts, append=TEXELS) << 12 | words[starts]).astype(np.uint16)
     header = _FRAME_HEADER.pack(frame.time_ms, RUN_LENGTH if run_length else 0)
     return Packet(Id.FRAME, header + words.astype("<u2").tobytes())
 

@@ -83,6 +83,13 @@ def test_the_fingers_only_ever_get_short_steps_in_pose_mode(emulator, link):
     assert emulator.joints.mode == Mode.POSE and emulator.joints.angles_deg[0] == pytest.approx(10)
 
 
+def test_a_finger_whose_poses_agree_stays_out_of_the_grasp(emulator, link):
+    plan = GripPlan((8, -40, 20, -44, 20, -40, 20), (8, 0, 20, -44, 20, 0, 20), grip_counts=2000)
+    bench = Bench(emulator, link, plan)
+    assert bench.ask() == "" and bench.hand.holding
+    assert emulator.joints.angles_deg[3] == pytest.approx(-44) and bench.touch.loads[1] == 0
+
+
 def test_grasping_again_never_loosens_the_grip(emulator, holding):
     before = emulator.joints.angles_deg
     emulator.grip = 0.7

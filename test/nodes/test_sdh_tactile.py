@@ -2,6 +2,8 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from lifecycle_msgs.msg import Transition
+from lifecycle_msgs.srv import ChangeState
 from rclpy.node import Node
 
 import emulated_hand
@@ -94,13 +96,22 @@ def test_damaged_packets_are_counted_and_never_published(pads, stack, heard):
 
 def test_without_autostart_it_follows_the_lifecycle(pads, stack, heard):
     driver = stack.add(SdhTactile, port=pads.port, autostart=False)
-    driver.trigger_configure()
+    manager = heard.node.create_client(ChangeState, "sdh_tactile/change_state")
+    assert stack.spin_until(manager.service_is_ready, PATIENCE_S)
+
+    def change(transition):
+        reply = manager.call_async(ChangeState.Request(transition=Transition(id=transition)))
+        assert stack.spin_until(reply.done, PATIENCE_S) and reply.result().success
+
+    change(Transition.TRANSITION_CONFIGURE)
     assert not stack.spin_until(lambda: pads.streaming, 0.4)
     assert "not active" in driver.health.problem
-    driver.trigger_activate()
+    change(Transition.TRANSITION_ACTIVATE)
     more_frames(stack, heard)
-    driver.trigger_deactivate()
+    change(Transition.TRANSITION_DEACTIVATE)
     assert not pads.streaming and "not active" in driver.health.problem
+    change(Transition.TRANSITION_CLEANUP)
+    change(Transition.TRANSITION_UNCONFIGURED_SHUTDOWN)
 
 
 def test_a_dead_thread_takes_the_node_with_it(pads, stack):
