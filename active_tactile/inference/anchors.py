@@ -7,9 +7,6 @@ import numpy as np
 from active_tactile.inference.arrays import Array
 from active_tactile.inference.gp import correlation
 
-# The variance that anchors may leave unexplained, as a share of the noise's.
-TOLERANCE = 0.003
-
 
 @dataclass(frozen=True, eq=False)
 class Anchors:
@@ -26,11 +23,16 @@ class Anchors:
     exact: bool  # whether the tolerance was met before the limit
 
     @classmethod
-    def pick(cls, pool: Array, length_scales: Array, strengths: Array, limit: int) -> "Anchors":
-        """Take the worst explained point of the pool, again and again (pivoted Cholesky)."""
+    def pick(
+        cls, pool: Array, length_scales: Array, strengths: Array, tolerance: float, limit: int
+    ) -> "Anchors":
+        """Take the worst explained point of the pool until no error passes the tolerance.
+
+        This is the pivoted Cholesky decomposition.
+        """
         errors = np.full(len(pool), strengths.sum())
         # Below this share of the signal, rounding would choose the points.
-        tolerance = max(TOLERANCE, 1e-10 * errors[0])
+        tolerance = max(tolerance, 1e-10 * errors[0])
         factor = np.zeros((min(limit, len(pool)), len(pool)))
         chosen: list[int] = []
         while len(chosen) < len(factor) and (not chosen or errors.max() > tolerance):

@@ -162,7 +162,9 @@ def _action_anchors(model: Model) -> Anchors:
     unit = np.random.default_rng(0).uniform(-0.06, 1.06, (2000, len(low))).clip(-0.03, 1.03)
     pool = np.vstack([model.candidates, low + (high - low) * unit])
     limit = min(_MAX_BASIS, int(np.sqrt(_MAX_COVARIANCE_ENTRIES / len(gp.offset))))
-    return Anchors.pick(pool, scales[strengths > 0], strengths[strengths > 0], limit)
+    # In units of the noise's variance. Above one dimension, a closer fit doubles the cost of a step.
+    tolerance = 0.003 if len(low) == 1 else 0.03
+    return Anchors.pick(pool, scales[strengths > 0], strengths[strengths > 0], tolerance, limit)
 
 
 def _table_states(ranges: Array) -> tuple[Array | None, Array]:

@@ -107,6 +107,10 @@ def calibrate(runs: Sequence[Run]) -> Calibration:
         if best == place:
             break
         place = best
+    # The score forgives a few confident misses, but an interval must keep its promise.
+    long_runs = [run for run in runs if run.posteriors[-1].steps > 1]
+    while long_runs and place[1] < 7 and _coverage(long_runs, tempered(place)) < 0.95:
+        place = (place[0], place[1] + 1)
     misfits = [max(posterior.misfit for posterior in run.posteriors) for run in runs]
     limit = 1.2 * np.quantile(misfits, 1 - _FALSE_ALARMS)
     return replace(tempered(place), misfit_limit=max(tails.misfit_limit, float(limit)))
@@ -166,6 +170,14 @@ def _log_evidence(posterior: Posterior) -> float:
     constant = math.lgamma(half + steps / 2) - math.lgamma(half) - steps / 2 * math.log(half)
     total = np.logaddexp.reduce(posterior.log_density + posterior.support.log_volumes)
     return float(len(posterior.squares) * constant + total)
+
+
+def _coverage(runs: Sequence[Run], calibration: Calibration) -> float:
+    truths = np.array([run.truth for run in runs])
+    bounds = np.array(
+        [run.under(calibration).posteriors[-1].trusting_belief.interval() for run in runs]
+    )
+    return float(np.mean((bounds[..., 0] <= truths) & (truths <= bounds[..., 1])))
 
 
 def _log_score(run: Run) -> float:

@@ -34,7 +34,7 @@ def pick_inputs(design: Design, outputs: Sequence[OutputModel]) -> Anchors:
     """As few training points as stand in for all of them."""
     scales, signal, noise = kernel_of(outputs)
     # Many rows average their noise away, and so need a closer stand-in than one reading does.
-    return Anchors.pick(design.points, scales, 100 * signal / noise, MAX_INPUTS)
+    return Anchors.pick(design.points, scales, signal / noise, 1e-4, MAX_INPUTS)
 
 
 def condition(

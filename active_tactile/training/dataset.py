@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -19,6 +20,11 @@ class Dataset:
     actions: Array  # (n, dx)
     observations: Array  # (n, dy)
     groups: NDArray[np.intp] | None  # (n,), numbered from 0 in order of appearance
+
+    @cached_property
+    def standardised(self) -> Array:
+        """The observations, at zero mean and unit variance."""
+        return (self.observations - self.observations.mean(axis=0)) / self.observations.std(axis=0)
 
     @classmethod
     def checked(
@@ -49,6 +55,11 @@ class Dataset:
         return cls(
             states, actions, observations, None if groups is None else _numbered(groups, counts[0])
         )
+
+
+def ranges_of(values: Array) -> Array:
+    """The lowest and highest of each column of (n, d): (d, 2)."""
+    return np.c_[values.min(axis=0), values.max(axis=0)]
 
 
 def _check_size(rows: int, inputs: int, outputs: int) -> None:
