@@ -75,7 +75,8 @@ class Dialogue:
         lesson, say = self._lesson, self._console.print
         question = self._learner.question
         command, _, rest = line.removeprefix("/").partition(" ")
-        command = "" if line in Steps(self._learner.steps) else command.lower()
+        is_step = line.lower() == END or line in Steps(self._learner.steps)
+        command = "" if is_step else command.lower()
         if not line:
             lesson.expire()
         elif question and (answer := _as_answer(line, question)):
@@ -90,6 +91,11 @@ class Dialogue:
             say(_HELP)
         elif command == "quit" and not rest:
             raise EOFError
+        elif question and not is_step:
+            raise InputError(
+                f"{line[:40]!r} is neither an answer ({', '.join(question.answers)}) "
+                f"nor a step ({', '.join(self._learner.steps)})"
+            )
         else:
             self._step(line)
         if question := self._learner.question:

@@ -2,6 +2,7 @@
 
 import json
 import time
+import uuid
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
@@ -21,7 +22,7 @@ from active_tactile.action import EstimateViscosity
 from active_tactile.console import views
 from active_tactile.console.server import ConsoleServer
 from active_tactile.errors import InputError
-from active_tactile.msg import Heartbeat
+from active_tactile.msg import Heartbeat, Run
 from active_tactile.nodes import task_topics, topics
 from active_tactile.nodes.health import BEAT_S, Health, wall_timer
 from active_tactile.nodes.parameters import declare, parameter
@@ -40,7 +41,6 @@ _VIEWS = (
     (topics.BELIEF, "belief", views.belief),
     (topics.INFORMATION, "information", views.information),
     (topics.FEATURES, "features", views.features),
-    (topics.RUN, "run", views.run),
 )
 Notify = Callable[[str], None]
 
@@ -68,9 +68,11 @@ class Console(Node):
         self._waiting: dict[Future, tuple[Client, Notify, float]] = {}
         self._notices = 0
         self._frames = None
-        self._goal: UUID | None = None
+        self._goals: deque[UUID] = deque(maxlen=8)
+        self._run, self._run_heard_at = Run(), 0.0
         for topic, channel, view in _VIEWS:
             topic.subscribe(self, partial(self._relay, channel, view))
+        topics.RUN.subscribe(self, self._on_run)
         topics.HEARTBEAT.subscribe(self, self._on_heartbeat)
         self._answers = self.create_client(TaskAnswer, task_topics.ANSWER.name)
         self._edits = self.create_client(TaskEdit, task_topics.EDIT.name)
@@ -83,9 +85,9 @@ class Console(Node):
 
     def destroy_node(self) -> None:
         self._server.close()
-        if self._goal is not None:  # Its stop button goes with the console.
+        for goal in self._goals:  # One may still run, and its stop button goes with the console.
             request = CancelGoal.Request()
-            request.goal_info.goal_id = self._goal
+            request.goal_info.goal_id = goal
             self._cancels.call_async(request)
         self._estimates.destroy()
         super().destroy_node()
@@ -99,8 +101,23 @@ class Console(Node):
     def _on_heartbeat(self, beat: Heartbeat) -> None:
         self._heard[beat.node] = beat, time.monotonic()
 
+    def _on_run(self, run: Run) -> None:
+        self._run, self._run_heard_at = run, time.monotonic()
+        self._server.publish("run", views.run(run))
+
     def _on_timer(self) -> None:
         now = time.monotonic()
+        if self._run.running and now - self._run_heard_at > _SILENT_S:
+            self._on_run(Run(run_id=self._run.run_id, reason="action_selector has fallen silent"))
+        self._publish_status(now)
+        self._follow_pads()
+        for future, (client, notify, deadline) in list(self._waiting.items()):
+            if now > deadline:
+                client.remove_pending_request(future)
+                del self._waiting[future]
+                notify("No reply came. Check what the page shows before you try again.")
+
+    def _publish_status(self, now: float) -> None:
         self._heard = {
             name: seen for name, seen in self._heard.items() if now - seen[1] < _SILENT_S
         }
@@ -115,6 +132,8 @@ class Console(Node):
         self._server.publish("status", status)
         self._health.values["pages"] = self._server.pages
 
+    def _follow_pads(self) -> None:
+        """Take frames only while someone is looking."""
         if self._server.pages and self._frames is None:
             relay = partial(self._relay, "frame", lambda frame: frame.texels.tolist())
             self._frames = self.create_subscription(
@@ -123,12 +142,6 @@ class Console(Node):
         elif not self._server.pages and self._frames is not None:
             self.destroy_subscription(self._frames)
             self._frames = None
-
-        for future, (client, notify, deadline) in list(self._waiting.items()):
-            if now > deadline:
-                client.remove_pending_request(future)
-                del self._waiting[future]
-                notify("No reply came. Check what the page shows before you try again.")
 
     def _on_command(self, command: dict[str, Any]) -> None:
         """Runs on the server's thread, and hands over to the executor's."""
@@ -179,19 +192,19 @@ class Console(Node):
         if "action_selector" not in self._heard or not self._estimates.server_is_ready():
             raise InputError("No viscosity stack is running in this namespace.")
 
-        def on_result(goal: UUID, future: Future) -> None:
-            self._goal = None if self._goal is goal else self._goal
-            if reason := future.result().result.reason:
-                notify(reason)
+        def on_result(future: Future) -> None:
+            if not (result := future.result().result).run_id:  # Refused before it became a run.
+                notify(result.reason)
 
         def on_reply(future: Future) -> None:
-            if (handle := future.result()).accepted:
-                self._goal = self._goal or handle.goal_id
-                handle.get_result_async().add_done_callback(partial(on_result, handle.goal_id))
+            if future.result().accepted:
+                future.result().get_result_async().add_done_callback(on_result)
             else:
-                notify("The stack refused to start: it is busy or not ready.")
+                notify("The stack refused to start.")
 
-        self._estimates.send_goal_async(EstimateViscosity.Goal()).add_done_callback(on_reply)
+        self._goals.append(UUID(uuid=list(uuid.uuid4().bytes)))
+        reply = self._estimates.send_goal_async(EstimateViscosity.Goal(), goal_uuid=self._goals[-1])
+        reply.add_done_callback(on_reply)
 
     def _notify(self, page: object, text: str) -> None:
         self._notices += 1

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from active_tactile.tasks.chain import Array
 
-# Log odds that a clue adds, by logistic regression on the tuning half of the benchmark's recipes.
-_CLUE = 0.9
+# Log odds that a clue adds, fitted on the tuning half of the benchmark's recipes.
+_CLUE = 1.0
 _REVERSED = 0.4
 _REPEAT = 0.1
 _EMPTY_DEMONSTRATION = 0.01

@@ -1,7 +1,7 @@
 """Past demonstrations, from the cells of a table."""
 
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, groupby
 
 from active_tactile.errors import InputError
 from active_tactile.tasks.steps import END, Steps
@@ -12,10 +12,11 @@ _GROUP_HEADINGS = {"demonstration", "demo", "recording", "run", "trial", "sessio
 
 
 def parse_demonstrations(rows: Rows, steps: Steps, source: str) -> list[list[str]]:
-    """Read numbered rows of cells, in either of two layouts.
+    """Read numbered rows of cells, in one of three layouts.
 
     With the headings `demonstration` and `step`, a row is one step, and other columns are ignored.
-    Otherwise a row is one demonstration; a title or headings above the first may name no step.
+    A single column lists steps, with "end" after each demonstration. Otherwise a row is one
+    demonstration. A title or headings above the first must name no step.
     """
     for index, (_, cells) in enumerate(rows[:20]):
         headings = [_heading(cell) for cell in cells]
@@ -28,7 +29,7 @@ def parse_demonstrations(rows: Rows, steps: Steps, source: str) -> list[list[str
         demonstrations = _by_row(rows, steps, source)
     if not any(demonstrations):
         raise InputError(f"{source} holds no demonstration; write one a row, a step in each cell")
-    return demonstrations
+    return list(filter(None, demonstrations))
 
 
 def _heading(cell: str) -> str:
@@ -50,12 +51,16 @@ def _by_step(rows: Rows, group: int, column: int, steps: Steps, source: str) -> 
 
 def _by_row(rows: Rows, steps: Steps, source: str) -> list[list[str]]:
     first = next((i for i, (_, cells) in enumerate(rows) if any(c in steps for c in cells)), 0)
-    filled = [[(line, cell) for cell in cells if cell] for line, cells in rows[first:]]
-    demonstrations = [_named(cells, steps, source) for cells in filled]
-    if len(filled) > 1 and len(steps) > 1 and len(list(chain(*filled))) == len(filled):
+    labelled = first > 0 and _heading(rows[first - 1][1][0]) in _GROUP_HEADINGS
+    filled = [[(line, cell) for cell in cells[labelled:] if cell] for line, cells in rows[first:]]
+    if len(filled) < 2 or labelled or any(len(cells) > 1 for cells in filled):
+        return [_named(cells, steps, source) for cells in filled]
+    runs = groupby(chain(*filled), key=lambda cell: cell[1].lower() == END)
+    demonstrations = [_named(list(cells), steps, source) for ends, cells in runs if not ends]
+    if not any(cell.lower() == END for _, cell in chain(*filled)):
         raise InputError(
             f"{source} has one step in each row, so it is unclear where a demonstration ends; "
-            "add a column headed `demonstration` beside one headed `step`"
+            "put `end` after each, or add a column headed `demonstration` beside one headed `step`"
         )
     return demonstrations
 
@@ -69,4 +74,4 @@ def _named(cells: list[tuple[int, str]], steps: Steps, source: str) -> list[str]
             names.append(steps.name(steps.column(cell)))
         except InputError as error:
             raise InputError(f"{source}, line {line}: {error}") from None
-    return names
+    return [name for name in names if name != END]

@@ -53,7 +53,10 @@ class TaskLearner:
         surprising = self._would_surprise(row, column)
         self._record(Shown(step))
         self.surprising = surprising
-        if self.asking != "never" and step != END:
+        if step == END:
+            # The end shifts every row's prior. Catch up now, while nobody waits for a question.
+            self._chain.moments([0])
+        elif self.asking != "never":
             rng = np.random.default_rng([self._seed, len(self.history)])
             if query := self._chain.choose(row, column, self.asking, rng):
                 self._chain.asked(query)
@@ -165,11 +168,12 @@ class TaskLearner:
                     raise InputError("no question is open; show the next step")
                 _one_of(self.question.answers, answer, "answer")
                 self._chain.learn(locate(self.question, self._steps), answer)
-                self.question = None
                 self.answers += 1
             case Recalled(demonstrations):
                 paths = [[self._steps.column(step) for step in steps] for steps in demonstrations]
                 self._take_paths(paths)
+        if not isinstance(event, Shown):
+            self.question, self.surprising = None, False
         self.history.append(event)
 
     def _take_step(self, step: str, question: Question | None) -> None:

@@ -88,7 +88,7 @@ class Lesson:
 
     def recall(self, demonstrations: Sequence[Sequence[str]]) -> str:
         """Learn from past demonstrations. A file that was read before does not count twice."""
-        fresh = [tuple(step for step in steps if step != END) for steps in demonstrations]
+        fresh = [tuple(steps) for steps in demonstrations]
         known = [e.demonstrations for e in self.learner.history if isinstance(e, Recalled)]
         for earlier in known:
             # The file may have grown since, and then only its new rows are new.

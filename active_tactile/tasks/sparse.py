@@ -13,12 +13,13 @@ from active_tactile.tasks.sparse_row import ALWAYS, SOMETIMES, USED, row_posteri
 
 # A question is worth an interruption if it is expected to save this much per demonstration. The
 # saving concerns one row, so it means the same in a task of any size.
-THRESHOLD_NATS = 0.02
+THRESHOLD_NATS = 0.019
 STEPS_PER_QUESTION = 3
 MOST_IN_A_ROW = 3
-# While more of the answers than this were negative, only likely positives are asked for.
+# A question loses worth with the chance of a negative answer, at a price that rises with each one
+# beyond this share.
 NEGATIVE_SHARE = 0.3
-LIKELY = 0.7
+_PRICE, _PRICE_PER_NEGATIVE = 0.5, 0.7
 # Each "I don't know" scales the worth of further questions about its transitions by this.
 _AFTER_UNKNOWN = 0.25
 # P(a row's branching | the task's).
@@ -39,7 +40,7 @@ class SparseChain:
         self._answers = self._negatives = self._credit = 0
 
         self._odds = prior_odds(self.counts > 0)
-        self._finished = self.counts > 0
+        self._known = self.counts > 0
         self._odds_stale = False
         self._stale = set(range(size))
         self._log_evidence = np.zeros((size, *hypotheses))
@@ -51,7 +52,9 @@ class SparseChain:
         self.counts[row, column] += 1
         self._stale.add(row)
         if column == len(self.counts) - 1:
-            self._finished, self._odds_stale = self.counts > 0, True
+            self._odds_stale = True
+            affirmed = self._tallies[..., 0].sum(-1) > self._tallies[..., USED, 1]
+            self._known = (self.counts > 0) | affirmed
         else:
             self._credit = min(self._credit + 1, MOST_IN_A_ROW * STEPS_PER_QUESTION)
 
@@ -79,10 +82,6 @@ class SparseChain:
         mean /= mean.sum(1, keepdims=True)
         return mean, np.maximum(square - mean**2, 0)
 
-    def teacher(self) -> Array:
-        """The posterior over the teachers of `sparse_row`."""
-        return self._weights([0])[0].sum(1)
-
     def choose(self, row: int, column: int, asking: str, rng: np.random.Generator) -> Query | None:
         if asking == "threshold" and self._credit < STEPS_PER_QUESTION:
             return None
@@ -91,17 +90,19 @@ class SparseChain:
         gains, positives = np.stack(
             [self._score(column + 1, coming, None), self._score(row, past, column)], axis=1
         )
-        allowed = ~np.isnan(gains)
+        excess = self._negatives - NEGATIVE_SHARE * self._answers
+        price = np.clip(_PRICE + _PRICE_PER_NEGATIVE * excess, 0, 20)
+        worth = gains * np.exp(-price * (1 - positives))
         if asking == "random":
-            gains = rng.random(gains.shape)
-        elif self._negatives > NEGATIVE_SHARE * self._answers:
-            likely = allowed & (positives >= LIKELY)
-            allowed = likely if likely.any() or asking == "threshold" else allowed
-        gains = np.where(allowed, gains, -np.inf)
-        if not allowed.any() or (asking == "threshold" and gains.max() < THRESHOLD_NATS):
+            worth = rng.random(gains.shape)
+        allowed = ~np.isnan(gains)
+        if not allowed.any():
             return None
-        ties = np.flatnonzero(gains >= gains.max() - 1e-7)
+        worth = np.where(allowed, np.maximum(worth, 0), -1)
+        ties = np.flatnonzero(worth >= worth.max() * (1 - 1e-5))
         which, first, second = map(int, np.unravel_index(rng.choice(ties), gains.shape))
+        if asking == "threshold" and gains[which, first, second] < THRESHOLD_NATS:
+            return None
         size = len(self.counts)
         if second < size:
             return Query(rows[which], (first, second))
@@ -159,7 +160,7 @@ class SparseChain:
     def _refresh(self, wanted: Sequence[int]) -> None:
         """Recompute the rows that changed and are wanted or hold evidence."""
         if self._odds_stale:
-            odds = prior_odds(self._finished)
+            odds = prior_odds(self._known)
             self._stale.update(np.flatnonzero((odds != self._odds).any(1)).tolist())
             self._odds, self._odds_stale = odds, False
         for row in list(self._stale):

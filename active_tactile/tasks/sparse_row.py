@@ -17,9 +17,9 @@ from scipy.special import expit, gammaln
 from active_tactile.tasks.chain import Array
 
 MEMORY = 63
-CONCENTRATION = 0.8
+CONCENTRATION = 1.0
 # How freely a task branches: the prior odds of being in use, summed over a row.
-BRANCHINGS = np.array([0.2, 5.0, 25.0])
+BRANCHINGS = np.array([0.2, 10.0, 60.0])
 # Teachers: the frequency up to which they say "never", how often they slip, and their prior.
 CUTOFFS, SLIPS, TEACHER_PRIOR = np.array(
     [

@@ -42,8 +42,8 @@ def load_task(name_or_path: str | Path) -> Task:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise InputError(f"{path}, line {line}: {error.problem}") from None
-    except yaml.YAMLError as error:
-        raise InputError(f"{path} is not text ({error}); save it as UTF-8") from None
+    except yaml.reader.ReaderError as error:
+        raise InputError(f"{path}, byte {error.position}: not text; save it as UTF-8") from None
     return Task(name or path.stem, steps.phrases, log)
 
 

@@ -1,4 +1,4 @@
-// The chain as a column of steps in their usual order. Skips arc on the right, returns on the left.
+// The chain as a column of steps in their usual order. Skips and returns arc around it.
 
 import { classes, percent, svg } from "./dom.js";
 
@@ -22,8 +22,20 @@ function arrange(task) {
 
 const heightOf = (place) => place * PITCH + NODE.height;
 
+/** A function that gives each arc the side, 1 or -1, on which it meets the fewest earlier arcs. */
+function sidePicker(places) {
+  const crowds = { 1: Array(places).fill(0), "-1": Array(places).fill(0) };
+  return (from, to) => {
+    const [top, bottom] = [Math.min(from, to), Math.max(from, to, Math.min(from, to) + 1)];
+    const crowd = (side) => crowds[side].slice(top, bottom).reduce((sum, arcs) => sum + arcs);
+    const side = crowd(1) <= crowd(-1) ? 1 : -1;
+    for (let gap = top; gap < bottom; gap++) crowds[side][gap]++;
+    return side;
+  };
+}
+
 /** The path, the head and the label's position, for an arrow between two places in the column. */
-function route(from, to) {
+function route(from, to, pickSide) {
   const [centre, start, stop] = [WIDTH / 2, heightOf(from), heightOf(to)];
   if (to === from + 1) {
     const tip = stop - NODE.height / 2;
@@ -33,11 +45,11 @@ function route(from, to) {
       label: { x: centre + 26, y: (start + stop) / 2 },
     };
   }
-  const side = to > from ? 1 : -1;
+  const side = pickSide(from, to);
   const edge = centre + (side * NODE.width) / 2;
   const span = Math.abs(to - from);
-  const reach = side * (40 + (150 * span) / (span + 6));
-  const [leave, enter] = [start + 6 * side, stop - 6 * side];
+  const reach = side * (20 + (165 * span) / (span + 4));
+  const [leave, enter] = to > from ? [start + 6, stop - 6] : [start - 6, stop + 6];
   return {
     d: `M${edge},${leave}C${edge + reach},${leave} ${edge + reach},${enter} ${edge + 7 * side},${enter}`,
     points: `${edge},${enter} ${edge + 9 * side},${enter - 5} ${edge + 9 * side},${enter + 5}`,
@@ -51,11 +63,12 @@ export function drawChain(element, task, question) {
   const order = arrange(task);
   const places = new Map(order.map((node, place) => [node, place]));
 
+  const pickSide = sidePicker(order.length);
   const asked = (question?.options ?? []).map((name) => [nodeOf(question.after), nodeOf(name)]);
   const among = (arrows, [from, to]) => arrows.some((arrow) => arrow[0] === from && arrow[1] === to);
   const arrows = [...task.arrows, ...asked.filter((arrow) => !among(task.arrows, arrow))].map((arrow) => {
     const [from, to, probability, count] = arrow;
-    const { d, points, label } = route(places.get(from), places.get(to));
+    const { d, points, label } = route(places.get(from), places.get(to), pickSide);
     const chance = probability === undefined ? "?" : percent(probability);
     return svg(
       "g",

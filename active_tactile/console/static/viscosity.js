@@ -4,15 +4,14 @@ import { drawPads, layOutPads } from "./pads.js";
 import { drawBelief, drawInformation, rounded } from "./plots.js";
 
 const SIMULATED = { sim: "simulated", gazebo: "simulated in Gazebo" };
-const isRunning = () => Boolean(state.status?.estimating && state.run?.running);
 
 /** A message of the latest run, if there is one; those of earlier runs would mislead. */
 const current = (message) => (message && (!state.run || state.run.run_id === message.run_id) ? message : null);
 
 function describeRun() {
   const { run, status } = state;
-  if (!status?.estimating) return "";
-  if (!run?.running) return run?.reason ? `Stopped: ${run.reason}` : run ? "Finished." : "Ready.";
+  if (!run) return status?.estimating && !status.problems.length ? "Ready." : "";
+  if (!run.running) return run.reason ? `Stopped: ${run.reason}` : "Finished.";
   const dropped = current(state.features)?.dropped;
   const shake = run.step ? `Shake ${run.step + 1}` : "Opening shake";
   return run.attempt && dropped ? `${shake}, again: ${dropped}` : `${shake}…`;
@@ -24,7 +23,7 @@ watch(["run", "status", "features", "live"], () => {
   say("estimate-title", SIMULATED[status?.rig] ? `Viscosity (${SIMULATED[status.rig]})` : "Viscosity");
   say("run-state", describeRun());
   byId("problems").replaceChildren(...(status?.problems ?? []).map((text) => html("li", {}, text)));
-  byId("start").disabled = !live || !status?.estimating || isRunning() || status.problems.length > 0;
+  byId("start").disabled = !live || !status?.estimating || state.run?.running || status.problems.length > 0;
   byId("stop").hidden = !(status?.estimating || state.run?.running);
   byId("stop").disabled = !live;
 });
@@ -45,7 +44,6 @@ watch(["layout"], () => layOutPads(state.layout));
 watch(["frame"], () => drawPads(state.frame));
 
 byId("start").onclick = () => {
-  if (SIMULATED[state.status.rig]) return send({ verb: "start" });
   byId("confirm").returnValue = "";
   byId("confirm").showModal();
 };

@@ -1,0 +1,88 @@
+import io
+import json
+import os
+import pty
+import subprocess
+import sys
+
+import pytest
+
+from active_tactile.cli.main import main
+
+PROGRAM = "import sys; from active_tactile.cli.main import main; sys.exit(main())"
+COMMAND = [sys.executable, "-c", PROGRAM, "teach"]
+
+
+@pytest.fixture
+def teach(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+
+    def run(typed, *arguments):
+        monkeypatch.setattr(sys, "stdin", io.StringIO(typed.replace("|", "\n")))
+        return main(["teach", *arguments]), *capsys.readouterr()
+
+    return run
+
+
+def test_each_answer_gets_a_line_saying_what_changed(teach):
+    status, said, _ = teach("bread|butter|ham|y|close|end", "sandwich")
+    assert status == 0
+    assert "Right after you spread butter, do you always add ham?" in said
+    assert "After butter: ham " in said
+    assert "Likeliest order: bread → butter → ham → close" in said
+
+
+def test_it_learns_from_a_table_and_resumes(teach, tmp_path):
+    (tmp_path / "past.csv").write_text("Lunches\n" + "bread;ham;close\n" * 20)
+    _, said, _ = teach("bread|toast|undo|ham|close|end", "sandwich", "--demonstrations", "past.csv")
+    assert "Saw toast. That surprised me" in said
+    assert "you can stop" in said
+    summary = json.loads(teach("", "sandwich", "--json")[1])
+    assert summary["demonstrations"] == 21
+    assert summary["after"]["bread"]["ham"] > 0.99
+
+
+def test_names_stay_text_and_win_over_commands(teach, tmp_path):
+    (tmp_path / "odd.yaml").write_text("steps: ['[bold]x[/]', ':smile:', undo, no, 1, add salt]")
+    typed = "[bold]x[/]|:smile:|undo|no|/undo|add salt|add 切る|切る|1|end"
+    _, said, _ = teach(typed, "odd.yaml", "--asking", "never")
+    assert "order: [bold]x[/] → :smile: → undo → add salt → 切る → 1" in said
+
+
+def test_a_piped_mistake_ends_with_one_line_and_keeps_what_came_before(teach):
+    status, _, error = teach("bread|jam|ham", "sandwich")
+    assert status == 2
+    assert error.count("\n") == 1
+    assert "unknown step 'jam'; the steps are: bread, toast" in error
+    assert "In progress: bread\n" in teach("", "sandwich")[1]
+
+
+def test_at_a_terminal_a_mistake_is_survived_and_tab_completes(tmp_path):
+    keyboard, terminal = pty.openpty()
+    options = {"stdin": terminal, "stdout": terminal, "cwd": tmp_path}
+    with subprocess.Popen([*COMMAND, "sandwich"], **options) as process:
+        os.close(terminal)
+        for typed, reply in [(b"", b"step>"), (b"jam\n", b"step>"), (b"let\t\n", b"Saw lettuce.")]:
+            os.write(keyboard, typed)
+            screen = b""
+            while reply not in screen:
+                screen += os.read(keyboard, 4096)
+        os.write(keyboard, b"quit\n")
+    os.close(keyboard)
+    assert process.returncode == 0
+
+
+@pytest.mark.parametrize("heard", [1, 57])
+def test_kill_9_loses_no_acknowledged_step(teach, tmp_path, heard):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([*COMMAND, "sandwich"], cwd=tmp_path, **pipes) as process:
+        process.stdin.write("bread\nham\n" * 2000)
+        process.stdin.flush()
+        acknowledged = 0
+        while acknowledged < heard:
+            acknowledged += process.stdout.readline().startswith("Saw")
+        assert "someone else is teaching" in teach("", "sandwich")[2]
+        process.kill()
+        acknowledged += process.stdout.read().count("Saw")
+    progress = teach("", "sandwich")[1].split("In progress: ")[1].splitlines()[0]
+    assert len(progress.split(" → ")) - acknowledged in (0, 1)

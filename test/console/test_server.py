@@ -1,0 +1,125 @@
+import asyncio
+import tracemalloc
+from contextlib import closing
+from urllib.parse import urlsplit
+
+import aiohttp
+import pytest
+
+from active_tactile.console.server import MAX_PAGES, ConsoleServer
+from active_tactile.errors import InputError
+
+
+@pytest.fixture
+def commands():
+    return []
+
+
+@pytest.fixture
+def server(commands):
+    with closing(ConsoleServer("127.0.0.1", 0, commands.append)) as server:
+        yield server
+
+
+def browse(visit):
+    async def with_session():
+        async with aiohttp.ClientSession() as session, asyncio.timeout(60):
+            return await visit(session)
+
+    return asyncio.run(with_session())
+
+
+def statuses(url, **headers):
+    """Of the page, a script and the socket."""
+
+    async def visit(session):
+        found = [
+            (await session.get(url + name, headers=headers)).status for name in ("", "main.js")
+        ]
+        try:
+            await (await session.ws_connect(url + "live", headers=headers)).close()
+        except aiohttp.WSServerHandshakeError as refusal:
+            return [*found, refusal.status]
+        return [*found, 101]
+
+    return browse(visit)
+
+
+def test_the_printed_address_works_also_through_a_tunnel(server):
+    assert statuses(server.url, Origin=f"http://{urlsplit(server.url).netloc}") == [200, 200, 101]
+    assert statuses(server.url, Host="localhost:9", Origin="http://localhost:9") == [200, 200, 101]
+
+
+@pytest.mark.parametrize("path", ["/", "/wrong/", "/é/"])
+def test_every_request_needs_the_token(server, path):
+    assert statuses(f"http://{urlsplit(server.url).netloc}{path}") == [403] * 3
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Origin": "http://other.example"},
+        {"Origin": "http://127.0.0.1:1"},
+        {"Origin": "null"},
+        {"Host": "other.example"},
+        {"Host": "other.example:80", "Origin": "http://other.example:80"},
+    ],
+)
+def test_other_origins_and_hosts_are_refused_despite_the_token(server, headers):
+    assert statuses(server.url, **headers) == [403] * 3
+
+
+def test_only_the_pages_own_files_are_served(server):
+    assert browse(lambda session: session.get(server.url + "..%2Fserver.py")).status == 404
+
+
+def test_a_port_in_use_is_named(server):
+    port = urlsplit(server.url).port
+    with pytest.raises(InputError, match=f"port {port}"):
+        ConsoleServer("127.0.0.1", port, print)
+
+
+def test_a_stalled_page_costs_no_memory_and_then_gets_only_the_newest(server):
+    async def visit(session):
+        stalled, live = [await session.ws_connect(server.url + "live") for _ in range(2)]
+        server.publish("frame", [-1])
+        await stalled.send_str("next")
+        await stalled.receive_json()
+        tracemalloc.start()
+        for number in range(2000):
+            server.publish("frame", [number, "x" * 10_000])
+            if number % 200 == 0:
+                await live.send_str("next")
+                assert (await live.receive_json())["frame"][0] == number
+        held, _ = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        assert held < 500_000  # Of the 20 MB published.
+        await stalled.send_str("next")
+        assert (await stalled.receive_json())["frame"][0] == 1999
+
+    browse(visit)
+
+
+def test_pages_are_limited_and_closed_ones_forgotten(server):
+    async def visit(session):
+        pages = [await session.ws_connect(server.url + "live") for _ in range(MAX_PAGES)]
+        with pytest.raises(aiohttp.WSServerHandshakeError, match="503"):
+            await session.ws_connect(server.url + "live")
+        for page in pages:
+            await page.close()
+        while server.pages:
+            await asyncio.sleep(0.01)
+
+    browse(visit)
+
+
+@pytest.mark.parametrize("text", ["[1]", "{", '{"verb": "' + "x" * 5000 + '"}'], ids=len)
+def test_a_malformed_command_closes_its_page(server, commands, text):
+    async def visit(session):
+        page = await session.ws_connect(server.url + "live")
+        await page.send_json({"verb": "stop"})
+        await page.send_str(text)
+        assert (await page.receive()).type is aiohttp.WSMsgType.CLOSE
+
+    browse(visit)
+    assert commands == [{"verb": "stop"}]

@@ -1,0 +1,125 @@
+import re
+import urllib.request
+
+import numpy as np
+import pytest
+from rclpy.node import Node
+
+from active_tactile.errors import InputError
+from active_tactile.msg import TaskStep
+from active_tactile.nodes import task_topics
+from active_tactile.nodes.human_query import HumanQuery
+from launching import launched
+
+
+class Teacher(Node):
+    def __init__(self, stack, **options):
+        super().__init__("teacher", **options)
+        self.model = self.question = None
+        self._stack = stack
+        self._steps = task_topics.STEPS.publisher(self)
+        task_topics.MODEL.subscribe(self, lambda model: setattr(self, "model", model))
+        task_topics.QUESTION.subscribe(self, lambda question: setattr(self, "question", question))
+
+    def wait(self, done):
+        assert self._stack.spin_until(done, 60)
+
+    def call(self, service, **fields):
+        client = self.create_client(service.type, service.name)
+        self.wait(client.service_is_ready)
+        reply = client.call_async(service.type.Request(**fields))
+        self.wait(reply.done)
+        return reply.result()
+
+    def answer(self, question):
+        return self.call(task_topics.ANSWER, question_id=question.id, answer=question.answers[0])
+
+    def publish(self, name, step_id=""):
+        self.wait(self._steps.get_subscription_count)
+        self._steps.publish(TaskStep(name=name, id=step_id))
+
+    def next_question(self, step):
+        self.wait(lambda: self.question)
+        last = self.question.id
+        self.publish(step)
+        self.wait(lambda: self.question.id > last)
+        return self.question
+
+
+@pytest.fixture
+def teacher(stack):
+    return stack.add(lambda **options: Teacher(stack, **options))
+
+
+@pytest.fixture
+def start(stack, tmp_path):
+    log = str(tmp_path / "log.jsonl")
+    return lambda **parameters: stack.add(HumanQuery, log=log, asking="always", **parameters)
+
+
+def test_steps_bring_questions_and_answers_change_the_model(start, teacher):
+    start()
+    question = teacher.next_question("bread")
+    assert question.text.endswith("?")
+    teacher.wait(lambda: teacher.model and teacher.model.revision == 1)
+    before = np.reshape(teacher.model.probabilities, (9, 9))
+    assert teacher.answer(question).accepted
+    teacher.wait(lambda: teacher.model.answers == 1 and teacher.question.id == 0)
+    after = np.reshape(teacher.model.probabilities, (9, 9))
+    assert after.sum(1) == pytest.approx(1)
+    assert np.abs(after - before).max() > 0.1
+    assert "→" in teacher.model.remark
+
+
+def test_late_and_repeated_answers_change_nothing(start, teacher, tmp_path):
+    start()
+    overtaken, question = teacher.next_question("bread"), teacher.next_question("ham")
+    assert not teacher.answer(overtaken).accepted
+    assert not teacher.call(task_topics.ANSWER, question_id=question.id, answer="maybe").accepted
+    assert teacher.answer(question).accepted
+    assert not teacher.answer(question).accepted
+    assert (tmp_path / "log.jsonl").read_text().count('"answer"') == 1
+
+    assert teacher.call(task_topics.EDIT, verb="undo").accepted
+    teacher.wait(lambda: teacher.question.id > question.id)
+    assert teacher.question.text == question.text
+    assert not teacher.answer(question).accepted
+
+
+def test_an_unanswered_question_expires(start, teacher):
+    start(question_timeout_s=0.5)
+    question = teacher.next_question("bread")
+    teacher.wait(lambda: teacher.question.id == 0)
+    assert not teacher.answer(question).accepted
+
+
+def test_unknown_and_resent_steps_are_ignored(start, teacher):
+    start()
+    for name, step_id in [("bread", "a"), ("jam", "b"), ("bread", "a"), ("ham", "c")]:
+        teacher.publish(name, step_id)
+    teacher.wait(lambda: teacher.model and teacher.model.step_id == "c")
+    assert teacher.model.demonstration == ["bread", "ham"]
+    assert "the steps are: bread" in teacher.call(task_topics.EDIT, verb="step", name="jam").message
+    assert "step, add, undo" in teacher.call(task_topics.EDIT, verb="jump").message
+
+
+def test_a_second_node_on_one_log_is_refused(start):
+    start()
+    with pytest.raises(InputError, match="someone else is teaching"):
+        start()
+
+
+def test_the_launch_serves_the_console_and_resumes_after_kill_9(teacher, namespace):
+    with launched("teach.launch.xml", separately=True, namespace=namespace, asking="always") as run:
+        assert teacher.answer(teacher.next_question("bread")).accepted
+        assert teacher.call(task_topics.EDIT, verb="step", name="ham").accepted
+        run.kill("human_query")
+        run.start("human_query")
+        teacher.wait(lambda: teacher.model and teacher.model.revision and not teacher.model.remark)
+        assert (teacher.model.demonstration, teacher.model.answers) == (["bread", "ham"], 1)
+
+        teacher.wait(lambda: "console is at" in run.output)
+        url = re.search(r"http://127\.0\.0\.1:\S+", run.output)[0]
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url) as page:
+            assert b"<title>active_tactile" in page.read()
+        assert run.interrupt() == {"human_query": 0, "console": 0}

@@ -1,0 +1,112 @@
+import os
+import shutil
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from active_tactile.errors import InputError
+from active_tactile.tasks.lesson import Lesson
+from active_tactile.tasks.task_file import Task
+
+FIXTURE = Path(__file__).parents[1] / "fixtures" / "task-v1.jsonl"
+
+
+@pytest.fixture
+def task(tmp_path):
+    return Task("tea", dict.fromkeys(["boil", "pour", "milk"], ""), tmp_path / "tea.log.jsonl")
+
+
+def opened(task, **options):
+    return closing(Lesson(task, **options))
+
+
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_a_version_1_log_opens(task, preset):
+    shutil.copy(FIXTURE, task.log)
+    with opened(task, preset=preset) as lesson:
+        learner = lesson.learner
+        assert learner.steps == ("boil", "pour", "milk", "砂糖")
+        assert (learner.demonstrations, learner.answers, learner.demonstration) == (3, 2, ["boil"])
+        assert learner.counts[1].tolist() == [0, 3, 0, 0, 0]
+        assert learner.probabilities("pour")["砂糖"] > learner.probabilities("pour")["boil"]
+
+
+def test_a_restart_resumes_and_the_log_only_grows(task):
+    with opened(task, asking="always") as lesson:
+        lesson.show("boil", "first")
+        assert "→" in lesson.answer(lesson.learner.question.answers[0])
+        lesson.add("stir: stir it")
+        lesson.show("milk")
+        before = task.log.read_bytes()
+        assert lesson.undo() == "Took back milk."
+        lesson.show("STIR")
+        table = lesson.learner.table()
+    assert task.log.read_bytes().startswith(before)
+    with opened(task) as lesson:
+        lesson.show("boil", "first")
+        assert lesson.learner.demonstration == ["boil", "stir"]
+        assert lesson.learner.table() == pytest.approx(table)
+        assert lesson.learner.question is None
+
+
+def test_a_log_cut_at_any_byte_keeps_its_whole_lines_and_can_be_continued(task, monkeypatch):
+    monkeypatch.setattr(os, "fsync", lambda descriptor: None)
+    data = FIXTURE.read_bytes()
+    for size in range(len(data)):
+        task.log.write_bytes(data[:size])
+        whole = max(data[: size + 1].count(b"\n") - 1, 0)
+        with opened(task, preset="paper", asking="never") as lesson:
+            assert lesson.revision == whole
+            lesson.show("milk")
+        with opened(task, preset="paper") as lesson:
+            assert lesson.revision == whole + 1
+
+
+def test_a_step_that_could_not_be_saved_is_not_learned(task, monkeypatch):
+    def full_disk(descriptor):
+        raise OSError(28, "No space left on device")
+
+    with opened(task) as lesson:
+        with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
+            patch.setattr(os, "fsync", full_disk)
+            lesson.show("boil")
+        lesson.show("pour")
+        assert lesson.learner.demonstration == ["pour"]
+    with opened(task) as lesson:
+        assert lesson.learner.demonstration == ["pour"]
+
+
+def test_a_second_teacher_is_refused_by_any_path_to_the_log(task, tmp_path):
+    with opened(task):
+        (tmp_path / "link").symlink_to(task.log)
+        with pytest.raises(InputError, match="someone else is teaching"):
+            Lesson(task, tmp_path / "link")
+    with opened(task) as lesson:
+        assert lesson.revision == 0
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"version": 1', '"version": 2', "format version 2.*update"),
+        ('"task": "tea"', '"task": "soup"', "log of the task 'soup'"),
+        ('{"format"', '{"name"', "not a task log"),
+        ('{"undo": true}', '{"undo', "line 6: the log is damaged"),
+        ('{"step": "boil"}', '{"step": "brew"}', "does not fit the task.*'brew'"),
+    ],
+)
+def test_a_log_that_cannot_be_used_is_left_as_it_is(task, old, new, message):
+    task.log.write_text(text := FIXTURE.read_text().replace(old, new))
+    with pytest.raises(InputError, match=message):
+        Lesson(task)
+    assert task.log.read_text() == text
+
+
+def test_rereading_a_grown_file_counts_only_its_new_rows(task):
+    rows = [["boil", "pour"]] * 2
+    with opened(task) as lesson:
+        for demonstrations in (rows, rows, [*rows, ["milk"]], [*rows, ["milk"]]):
+            remark = lesson.recall(demonstrations)
+        assert lesson.learner.demonstrations == 3
+        assert remark == "Learned from 0 past demonstrations; the log had the other 3."
