@@ -32,7 +32,8 @@ def plan(problem: str, runs: int, slow_runs: int) -> dict[str, list[Trials]]:
         counts = (factor * (slow_runs if name == _SLOW else runs) for name in strategies)
         return [Trials(*pair, steps, drawn) for pair in zip(strategies, counts, strict=True)]
 
-    experiments = {"early": trials(_NO_GAUSSIAN, 10, EARLY_STEPS, drawn=True)}
+    affordable = 10 if len(PROBLEMS[problem].state_range) == 1 else 3
+    experiments = {"early": trials(_NO_GAUSSIAN, affordable, EARLY_STEPS, drawn=True)}
     if problem in TABLE:
         experiments["table"] = trials(comparison.STRATEGIES, 1, STEPS, drawn=False)
         experiments["late"] = trials(_NO_GAUSSIAN, 1, STEPS, drawn=True)
@@ -71,7 +72,7 @@ def synthetic(arguments: argparse.Namespace) -> tuple[dict[str, str], dict[str, 
     for strategy in ("particle/random", "particle/active", "joint/active"):
         estimator = comparison.estimator_for(model, strategy, seeds[0], problem.prior)
         rows = measure(problem, problem.true_state, estimator, draw_run(problem, seeds[0], 0)[1])
-        examples[strategy] = beliefs_after(estimator, rows, (1, 2, 3, 4, 6, 10, 20, 50, 200))
+        examples[strategy] = beliefs_after(estimator, rows, (1, 2, 3, 4, 5, 6, 10, STEPS))
     tables = {
         "Table 1: squared error after 200 steps": paper_tables.table_one(results["table"]),
         "Policies of `joint`, states drawn at random": paper_tables.policy_table(results["early"]),
@@ -111,7 +112,7 @@ def main() -> None:
     parser.add_argument("--output", type=Path, default=Path("build/paper"), help="a folder")
     parser.add_argument("--sets", type=int, default=10, help="training sets for each problem")
     parser.add_argument("--runs", type=int, default=10, help="for each training set")
-    parser.add_argument("--slow-runs", type=int, default=3, help=f"the same, for {_SLOW}")
+    parser.add_argument("--slow-runs", type=int, default=2, help=f"the same, for {_SLOW}")
     parser.add_argument("--seed", type=int, default=7000, help="of the first training set")
     parser.add_argument("--only", choices=parts, help="leave out the other part")
     parser.add_argument("--jobs", type=int, default=-1, help="processes (default: one a core)")

@@ -22,6 +22,7 @@ def figure_one(results: Results, examples: Examples, truth: float) -> Figure:
     published = {name: PUBLISHED_TABLE[name][3] for name in outcomes if name in PUBLISHED_TABLE}
     _mark_published(curves, published, step=200)
     curves.set(xlabel="Step", ylabel="Squared error", title="Function ii, high noise")
+    figure.axes[-1].set_ylim(-4, 4)
     for axis in "xy":
         plots.use_log_scale(curves, axis)
     plots.add_legend(figure, [curves])

@@ -52,8 +52,13 @@ def policy_table(results: Results) -> str:
             ratio = errors[0].mean() / errors[1].mean()
             ratio_error = standard_error(errors[0] - ratio * errors[1]) / errors[1].mean()
             cells = (markdown.with_error(e.mean(), standard_error(e)) for e in errors)
-            rows.append([problem, step, *cells, markdown.with_error(ratio, ratio_error)])
-    header = ["Problem", "Steps", "Active", "Random", "Best fixed", "Active ÷ random"]
+            active, random = (
+                np.median(Outcome.pool(results[problem][name]).squared_errors[:, step - 1])
+                for name in ("joint/active", "joint/random")
+            )
+            ratios = markdown.with_error(ratio, ratio_error), f"{active / random:.2g}"
+            rows.append([problem, step, *cells, *ratios])
+    header = ["Problem", "Steps", "Active", "Random", "Best fixed", "Active ÷ random", "Of medians"]
     return markdown.table(header, rows)
 
 
