@@ -4,23 +4,30 @@ CONDA ?= $(shell command -v micromamba || command -v mamba || command -v conda |
 # The transport and message bindings and Mesa serve only the window and the pictures.
 GAZEBO_PACKAGES := python=3.11 'pip>=25.3' gz-sim=10.1.0 gz-sim-python gz-math-python \
 	sdformat-python gz-transport-python gz-msgs-python mesalib
-GAZEBO_SOURCES := $(shell find active_tactile config launch -type f \
-	! -name '*.pyc' ! -name '*.so' ! -path 'active_tactile/msg/*' ! -path 'active_tactile/srv/*' \
-	! -path 'active_tactile/action/*')
+GAZEBO_SOURCES := $(PACKAGING) MANIFEST.in package.xml \
+	$(shell find active_tactile cmake config launch -type f ! -name '*.pyc' ! -name '*.so' \
+		| grep -Ev '^active_tactile/(msg|srv|action)/')
 GAZEBO_BAG := build/gazebo-training
 
-.PHONY: gazebo test-gazebo gazebo-model
+.PHONY: gazebo test-gazebo gazebo-model gazebo-bench gazebo-bag
 
 gazebo: .gazebo/.package
 
 test-gazebo: gazebo
 	$(GAZEBO_BIN)/pytest -m gazebo test/simulation/gazebo test/nodes/test_gazebo_rig.py $(ARGS)
 
-gazebo-model: gazebo .venv/.test
-	rm -rf $(GAZEBO_BAG)
+gazebo-model: gazebo-bag .venv/.test
+	$(BIN)/active-tactile train $(GAZEBO_BAG) -o active_tactile/models/gazebo.npz
+	$(MAKE) gazebo
+
+gazebo-bench: gazebo-bag .venv/.test
+	$(BIN)/active-tactile train $(GAZEBO_BAG) --preset paper -o build/gazebo-paper.npz
+	$(BIN)/python -m benchmarks.gazebo --paper-model build/gazebo-paper.npz $(ARGS)
+
+gazebo-bag: gazebo
+	rm -rf $(GAZEBO_BAG) && mkdir -p $(dir $(GAZEBO_BAG))
 	$(GAZEBO_BIN)/active-tactile record --rig gazebo --viscosity 1,5,25,100,400,1300 --grasps 5 \
 		--seed 1 -o $(GAZEBO_BAG)
-	$(BIN)/active-tactile train $(GAZEBO_BAG) -o active_tactile/models/gazebo.npz
 
 .gazebo/.environment:
 	@test -n '$(CONDA)' || { echo 'make gazebo needs micromamba, mamba or conda:' \
@@ -31,10 +38,11 @@ gazebo-model: gazebo .venv/.test
 		--override-channels --channel conda-forge $(GAZEBO_PACKAGES) >&2
 	@touch $@
 
-# Not editable: that would replace the checkout's messages, which are built for .venv's Python.
-.gazebo/.package: .gazebo/.environment $(PACKAGING) $(GAZEBO_SOURCES)
+# Built from a copy, since CMake refuses a Python that lies inside the source folder.
+.gazebo/.package: .gazebo/.environment $(GAZEBO_SOURCES)
 	@echo "Installing the package into .gazebo; building the ROS messages takes a minute or two." >&2
-	@rm -rf build/lib.*
-	@PYTHONNOUSERSITE=1 $(GAZEBO_BIN)/python -m pip install --quiet --root-user-action=ignore $(PINNED) \
-		'.[ros]' hypothesis pytest pytest-timeout >&2
+	@copy=$$(mktemp -d) && trap 'rm -rf "$$copy"' EXIT && \
+		cp --parents $(GAZEBO_SOURCES) README.md LICENSE "$$copy" && \
+		PYTHONNOUSERSITE=1 $(GAZEBO_BIN)/python -m pip install --quiet --root-user-action=ignore \
+			$(PINNED) "$$copy[ros]" hypothesis pytest pytest-timeout >&2
 	@touch $@

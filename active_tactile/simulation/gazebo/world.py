@@ -78,8 +78,8 @@ class Spring:
         return Spring(self.mass_kg, scale * self.stiffness, scale * damping)
 
 
-# As stiff in shear as along the normal, the pads take 0.3 of the bottle's moment as pressure,
-# which is the share that the built-in simulator assumes.
+# As stiff in shear as along the normal, the pads take a third of the bottle's moment as pressure.
+# The built-in simulator assumes 0.3.
 PAD = Spring(mass_kg=0.05, stiffness=3000.0, damping=12.0)
 
 
