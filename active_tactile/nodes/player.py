@@ -25,7 +25,7 @@ from active_tactile.nodes.process import spin
 from active_tactile.nodes.shake_settings import ShakeSettings
 from active_tactile.recordings.bag import Bag
 from active_tactile.recordings.options import ReadOptions
-from active_tactile.recordings.playback import Pace, samples_of
+from active_tactile.recordings.playback import Pace, interleaved, samples_of
 from active_tactile.recordings.reading import Recording
 from active_tactile.recordings.shakes import NO_OPENING, RecordedGrasp
 
@@ -178,15 +178,15 @@ class Player(Node):
         self._on_grasp(outcome)
 
     def _send(self, count: int | None) -> Script:
-        for topic, stamp_ns, data in islice(self._samples, count):
+        for sample in interleaved(islice(self._samples, count)):
             if not self._has_room():
                 self._progress(self.sent, self._recording.size)
                 yield from self._wait(self._has_room, "the preprocessor stopped taking samples")
-            due_at = self._started_at + self._pace.due_s(stamp_ns)
+            due_at = self._started_at + self._pace.due_s(sample)
             while time.monotonic() < due_at:
                 self._progress(self.sent, self._recording.size)
                 yield
-            self._outputs[topic].publish(data)
+            self._outputs[sample.topic].publish(sample.data)
             self.sent += 1
 
     def _wait(self, done: Callable[[], bool], complaint: str) -> Script:

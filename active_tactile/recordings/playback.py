@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from heapq import merge
+from itertools import islice
 
 import numpy as np
 from rosbags.serde import SerdeError
@@ -13,6 +15,8 @@ from active_tactile.recordings.writing import Entry
 
 # A longer stretch without samples, such as that between two grasps, is cut to this.
 _LONGEST_SILENCE_NS = 10**9
+_SAMPLES_PER_BLOCK = 2000
+_JOINTS = "joint_states"
 
 
 def samples_of(recording: Recording, joint: str) -> Iterator[Entry]:
@@ -31,9 +35,19 @@ def samples_of(recording: Recording, joint: str) -> Iterator[Entry]:
                     yield encode_frame(stamp_ns, texels)
             elif sample := sensors.angle(data):
                 if sensors.joint == joint and not bag.ros1:
-                    yield Entry("joint_states", sample[0], data)
+                    yield Entry(_JOINTS, sample[0], data)
                 else:
                     yield encode_joints(sample[0], [joint], np.array([sample[1]]))
+
+
+def interleaved(samples: Iterator[Entry]) -> Iterator[Entry]:
+    """Frames and joint states in turn by their stamps, though a simulator sent them in bursts.
+
+    Each topic keeps its own order, so a late or repeated sample stays one.
+    """
+    while block := list(islice(samples, _SAMPLES_PER_BLOCK)):
+        streams = ([s for s in block if s.topic == topic] for topic in (_JOINTS, "tactile/frames"))
+        yield from merge(*streams, key=lambda sample: sample.time_ns)
 
 
 class Pace:
@@ -44,10 +58,10 @@ class Pace:
         self.clock_ns: int | None = None
         self._played_ns = 0
 
-    def due_s(self, stamp_ns: int) -> float:
-        """Advance the simulated clock to this stamp. Slightly late stamps leave it as it is."""
-        step_ns = 0 if self.clock_ns is None else stamp_ns - self.clock_ns
-        if not -_LONGEST_SILENCE_NS < step_ns < 0:
-            self.clock_ns = stamp_ns
-            self._played_ns += min(abs(step_ns), _LONGEST_SILENCE_NS)
+    def due_s(self, sample: Entry) -> float:
+        """The simulated clock follows the joint states, but for those that are slightly late."""
+        step_ns = 0 if self.clock_ns is None else sample.time_ns - self.clock_ns
+        if sample.topic == _JOINTS and not -_LONGEST_SILENCE_NS < step_ns < 0:
+            self.clock_ns = sample.time_ns
+            self._played_ns += min(max(step_ns, 0), _LONGEST_SILENCE_NS)
         return self._played_ns / 1e9 / self._rate if self._rate else 0.0

@@ -1,6 +1,7 @@
 """Recording a simulator straight into a bag, on all cores."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from pathlib import Path
 
@@ -16,6 +17,7 @@ _PROFILE = ShakeProfile()
 _PERIOD_NS = round(_PROFILE.period_s * 1e9)
 # As if the bottle were changed. It also tells grasps apart in a copy that has only the sensors.
 _BETWEEN_GRASPS_NS = 30 * 10**9
+_GRASPS_PER_WORKER = 2  # in one batch, which is held in memory
 # Each rig's module, and the number of shakes below which starting workers costs more than it saves.
 _RIGS = {
     "sim": ("active_tactile.simulation.recording", 40),
@@ -42,16 +44,21 @@ def record_simulated(
     plan = [(cst, number) for number in range(grasps) for cst in viscosities_cst]
     spacing_ns = (1 + shakes) * _PERIOD_NS + _BETWEEN_GRASPS_NS
     jobs = min(cpu_count(), len(plan)) if len(plan) * (1 + shakes) > _RIGS[rig][1] else 1
-    simulated = Parallel(jobs, return_as="generator")(
+    tasks = [
         delayed(_simulate)(rig, cst, number, shakes, seed, _BETWEEN_GRASPS_NS + index * spacing_ns)
         for index, (cst, number) in enumerate(plan)
-    )
-    first = next(simulated)  # A liquid that the simulator refuses leaves no empty bag behind.
-    with BagWriter(path) as bag:
-        bag.write_grasp(first)
-        for done, entries in enumerate(simulated, 2):
-            bag.write_grasp(entries)
-            progress(done, len(plan))
+    ]
+    size = jobs * _GRASPS_PER_WORKER
+    with Parallel(jobs) as parallel:
+        progress(0, len(plan))
+        batch = parallel(tasks[:size])  # What the simulator refuses leaves no empty bag behind.
+        # A thread writes while the next batch is simulated, and Ctrl-C cannot break into it.
+        with BagWriter(path) as bag, ThreadPoolExecutor(1) as writer:
+            for done in range(size, len(plan) + size, size):
+                written = writer.map(bag.write_grasp, batch)
+                progress(min(done, len(plan)), len(plan))
+                batch = parallel(tasks[done : done + size])
+                list(written)  # Raises what the writer met.
 
 
 def _simulate(

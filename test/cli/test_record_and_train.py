@@ -22,20 +22,20 @@ def cli(capsys):
     return run
 
 
-@pytest.fixture(scope="module")
-def bag(tmp_path_factory):
-    path = tmp_path_factory.mktemp("bags") / "bag"
-    words = "record --rig sim --viscosity 1,130,1300 --grasps 2 --shakes 3 --seed 1 -o"
+def record(path, viscosities, grasps):
+    words = f"record --rig sim --viscosity {viscosities} --grasps {grasps} --shakes 3 --seed 1 -o"
     assert main([*words.split(), str(path)]) == 0
     return path
+
+
+@pytest.fixture(scope="module")
+def bag(tmp_path_factory):
+    return record(tmp_path_factory.mktemp("bags") / "bag", "1,130,1300", 2)
 
 
 @pytest.fixture(scope="module")
 def small(tmp_path_factory):
-    path = tmp_path_factory.mktemp("bags") / "small"
-    words = "record --rig sim --viscosity 130 --grasps 1 --shakes 3 --seed 1 -o"
-    assert main([*words.split(), str(path)]) == 0
-    return path
+    return record(tmp_path_factory.mktemp("bags") / "small", "130", 1)
 
 
 def content(bag):
