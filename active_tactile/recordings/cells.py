@@ -6,8 +6,6 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-import charset_normalizer
-
 from active_tactile.errors import InputError
 
 MAX_BYTES = 256 * 2**20
@@ -25,9 +23,10 @@ def read_rows(path: str | Path) -> list[Row]:
     path = Path(path).expanduser()
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is larger than {MAX_BYTES >> 20} MB: keep fewer rows")
-    decoded = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if decoded is None or "\0" in (text := str(decoded)):
-        raise InputError(f"{path} is not a text table: save it as CSV in UTF-8")
+    # A Windows code page differs only in its accents, which stay distinct when spelled out.
+    text = path.read_text(encoding="utf-8-sig", errors="backslashreplace")
+    if "\0" in text:
+        raise InputError(f"{path} is not UTF-8 text, but UTF-16 or binary: save it as CSV UTF-8")
     # The comma comes last, since it is also a decimal mark.
     separator = next((mark for mark in "\t;|" if _separates(mark, text)), ",")
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)

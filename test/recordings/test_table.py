@@ -41,7 +41,6 @@ SAVED_AS = {
     "tabs": as_text(separator="\t"),
     "quoted decimal commas": as_text(rows=[[f'"{c}"'.replace(".", ",") for c in r] for r in ROWS]),
     "byte-order mark": as_text().encode("utf-8-sig"),
-    "Excel's Unicode text": as_text(separator="\t").encode("utf-16"),
     "Windows line ends": as_text().replace("\n", "\r\n"),
     "a title": "Zellen bei 25 °C; Lauf 3, Prüfstand 2\n\n".encode("cp1252") + as_text().encode(),
     "empty rows": as_text().replace("\n", "\n\n,,,,\n"),
@@ -109,7 +108,8 @@ def test_observe_takes_a_column_that_looks_like_a_time(tmp_path):
         (as_text(rows=[["a", *row[1:]] for row in ROWS]), "group column 'cell' is 'a' in every"),
         (as_text(rows=[[row[0], "5", *row[2:]] for row in ROWS]), "'charge' is 5 in every row"),
         ("", "is empty"),
-        (b"PK\x03\x04\0\0\x81\x8d" * 40, "not a text table"),
+        (b"PK\x03\x04\0\0\x81\x8d" * 40, "save it as CSV UTF-8"),
+        (as_text().encode("utf-16"), "UTF-16"),
     ],
     ids=lambda value: value if len(value) < 50 else "",
 )
@@ -128,8 +128,8 @@ def test_a_comma_that_could_mark_thousands_is_not_guessed(tmp_path):
 
 
 def test_rows_keep_their_line_numbers_and_may_be_ragged(tmp_path):
-    (tmp_path / "steps.csv").write_text("bread; ham\n\n;;\nbread;butter;ham\n")
+    (tmp_path / "steps.csv").write_text("bread; 肌傅\n\n;;\nbread;butter;ham\n", "utf-8")
     assert read_rows(tmp_path / "steps.csv") == [
-        (1, ["bread", "ham"]),
+        (1, ["bread", "肌傅"]),
         (4, ["bread", "butter", "ham"]),
     ]
