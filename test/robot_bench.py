@@ -5,6 +5,7 @@ import time
 from contextlib import ExitStack, contextmanager
 from functools import partial
 
+import yaml
 from rclpy.node import Node
 
 from active_tactile.nodes import topics
@@ -15,7 +16,14 @@ from active_tactile.resources import share_path
 from launching import launched
 from probing import PATIENCE_S
 
-SHORT_SHAKES = "/**:\n  ros__parameters: {duration_s: 2.0, fade_s: 0.4, rest_s: 0.5}\n"
+SHORT_SHAKES = {"duration_s": 2.0, "fade_s": 0.4, "rest_s": 0.5}
+# For tests that are not about silences, so that a busy computer ends no goal.
+PATIENT = dict.fromkeys(["silence_s", "sensor_timeout_s", "joint_timeout_s", "run_timeout_s"], 5.0)
+
+
+def config_file(folder, parameters):
+    (folder / "rig.yaml").write_text(yaml.safe_dump({"/**": {"ros__parameters": parameters}}))
+    return folder / "rig.yaml"
 
 
 @contextmanager
@@ -37,9 +45,8 @@ def emulated(folder, namespace="/", arm="lbr", config=None, **parameters):
 class Bench:
     """A launched stack, its emulated hardware, and a user who sends goals and reads diagnostics."""
 
-    def __init__(self, cleanup, folder, namespace, arm, config_text, **arguments):
-        self.namespace, self.config = namespace, folder / "rig.yaml"
-        self.config.write_text(config_text)
+    def __init__(self, cleanup, folder, namespace, arm, parameters, **arguments):
+        self.namespace, self.config = namespace, config_file(folder, parameters)
         self.emulator = cleanup.enter_context(emulated(folder, namespace, arm, self.config))
         self.hand = self.emulator.hand
         ports = {"tactile_port": folder / "tactile", "hand_port": folder / "hand"}
@@ -91,6 +98,6 @@ class Bench:
 
 
 @contextmanager
-def robot_bench(folder, namespace, arm="lbr", config_text=SHORT_SHAKES, **arguments):
+def robot_bench(folder, namespace, arm="lbr", parameters=SHORT_SHAKES, **arguments):
     with ExitStack() as cleanup:
-        yield Bench(cleanup, folder, namespace, arm, config_text, **arguments)
+        yield Bench(cleanup, folder, namespace, arm, parameters, **arguments)

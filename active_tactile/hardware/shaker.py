@@ -19,6 +19,7 @@ from active_tactile.hardware.trajectory import Array, Trajectory
 
 STRAY_RAD = 0.02  # how far a joint may be from where any shake would put it
 PATIENCE_S = 2.0  # how long a command waits for its run, or for the arm to settle
+_LAG_S = 0.25  # the most by which an arm may trail its trajectory
 _END_SLACK_S = 0.02  # the last joint state of a trajectory may be stamped just before its end
 
 
@@ -256,7 +257,10 @@ class Shaker:
         except UnsafeMotion as error:
             self.stop(str(error), now_s)
             return
-        self._shake = command, Following(self.profile, command.frequency_hz), self.pose_rad
+        # Delays count from the newest joint state, which may be as old as is tolerated.
+        max_delay_s = min(self.timing.joint_timeout_s + _LAG_S, PATIENCE_S)
+        following = Following(self.profile, command.frequency_hz, max_delay_s)
+        self._shake = command, following, self.pose_rad
         self._report(command, Outcome.STARTED, "")
         self._start(trajectory, now_s)
 

@@ -13,7 +13,6 @@ from active_tactile.hardware.trajectory import Array
 
 STILL_RAD = 0.002  # an arm that stays within this for STILL_S is at rest
 STILL_S = 0.2
-MAX_DELAY_S = 0.5  # from the last joint state before a shake to the arm's answer, lag included
 FOLLOWING_SHARE = 0.4  # of the amplitude; a filtered command arrives up to a fifth smaller
 _TICK_S = 0.005
 
@@ -62,17 +61,17 @@ class JointStates:
 class Following:
     """Checks that one constant delay, of the many possible, explains every angle of a shake."""
 
-    def __init__(self, profile: ShakeProfile, frequency_hz: float) -> None:
+    def __init__(self, profile: ShakeProfile, frequency_hz: float, max_delay_s: float) -> None:
         times_s = np.arange(0, profile.duration_s + 2 * _TICK_S, _TICK_S)
         self._angles: Array = profile.motion(frequency_hz, times_s)[0]
-        self._delays = np.arange(round(MAX_DELAY_S / _TICK_S) + 1)
+        self._delays = np.arange(round(max_delay_s / _TICK_S) + 1)
         self._tolerance_rad = FOLLOWING_SHARE * profile.amplitude_rad
         self.moved = False
 
     @property
     def delay_s(self) -> float:
-        """The middle of the delays still possible, or the longest if none is."""
-        return float(self._delays.mean()) * _TICK_S if len(self._delays) else MAX_DELAY_S
+        """The middle of the delays still possible, or infinity if none is."""
+        return float(self._delays.mean()) * _TICK_S if len(self._delays) else np.inf
 
     def explains(self, elapsed_s: float, angle_rad: float) -> bool:
         """Rule out the delays that this angle from the pose contradicts; is any left?"""

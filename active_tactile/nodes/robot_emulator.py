@@ -7,7 +7,9 @@ topics of its profile. It is no member of the stack, so it sends no heartbeat.
 import os
 import time
 from contextlib import ExitStack
+from copy import deepcopy
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +36,8 @@ from active_tactile.simulation.rig import VISCOSITY_LIMITS_CST, SimulatedGrasp
 
 _TICK_S = 0.02
 _LOW_CST, _HIGH_CST = VISCOSITY_LIMITS_CST
+# Picking the bottle up takes a while to simulate, which would hold up the streams at each goal.
+_just_grasped = lru_cache(maxsize=1)(SimulatedGrasp)
 
 
 @dataclass(frozen=True)
@@ -94,13 +98,16 @@ class RobotEmulator(Node):
         return folder
 
     def _new_grasp(self) -> None:
-        self._grasp = SimulatedGrasp(self._viscosity_cst, self._seed)
+        self._grasp = deepcopy(_just_grasped(self._viscosity_cst, self._seed))
         self._origin_s = self._advanced_s = time.monotonic()
         self._origin_ns = self.get_clock().now().nanoseconds
 
     def _on_label(self, label: Label) -> None:
         """A rehearsed recording gets the liquids that it asks for."""
-        if _LOW_CST <= label.viscosity_cst <= _HIGH_CST:
+        if (
+            _LOW_CST <= label.viscosity_cst <= _HIGH_CST
+            and label.viscosity_cst != self._viscosity_cst
+        ):
             self._viscosity_cst = label.viscosity_cst
             self._new_grasp()
 

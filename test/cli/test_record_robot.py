@@ -8,7 +8,7 @@ import pytest
 from active_tactile.cli.main import main
 from active_tactile.recordings.reading import read_grasps
 from commands import COMMAND
-from robot_bench import robot_bench
+from robot_bench import PATIENT, SHORT_SHAKES, robot_bench
 
 
 class Operator:
@@ -23,7 +23,7 @@ class Operator:
     def read_until(self, words):
         while words not in (line := self.process.stderr.readline()):
             self.seen += line
-            assert line, f"never asked {words!r}:\n{self.seen}"
+            assert line and "repeated" not in line, f"never asked {words!r}:\n{self.seen}"
         self.seen += line
 
     def enter(self):
@@ -40,12 +40,21 @@ class Operator:
         return self.process.returncode, output
 
 
-def test_an_interrupted_recording_resumes_where_it_stopped(tmp_path, namespace):
+@pytest.fixture
+def operate():
+    operators = []
+    yield lambda *arguments: operators.append(Operator(*arguments)) or operators[-1]
+    for operator in operators:
+        operator.process.kill()
+        operator.process.wait()
+
+
+def test_an_interrupted_recording_resumes_where_it_stopped(tmp_path, namespace, operate):
     bag = tmp_path / "bag"
     command = ["record", "--rig", "robot", "--viscosity", "1,130", "--grasps", 1, "--shakes", 1]
     command += ["-o", bag, "--namespace", namespace, "--json"]
-    with robot_bench(tmp_path, namespace, arm="iiwa_ros2") as bench:
-        first = Operator(*command)
+    with robot_bench(tmp_path, namespace, "iiwa_ros2", SHORT_SHAKES | PATIENT) as bench:
+        first = operate(*command)
         first.read_until("opens the hand")
         assert bench.hand.joints.holding
         first.enter()
@@ -63,7 +72,7 @@ def test_an_interrupted_recording_resumes_where_it_stopped(tmp_path, namespace):
         assert "s left" in first.seen
         assert "--resume" in first.seen
 
-        second = Operator(*command, "--resume")
+        second = operate(*command, "--resume")
         second.answer("opens the hand", "bottle of 130 cSt", "stand clear", "opens the hand")
         status, output = second.finish()
         assert (status, json.loads(output)["grasps"]) == (0, 2)

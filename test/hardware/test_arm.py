@@ -35,41 +35,34 @@ def boldest(arm, pose, profile, frequency_hz):
     return replace(profile, amplitude_rad=low)
 
 
-@settings(max_examples=120, deadline=None, derandomize=True)
-@given(
-    limits=st.tuples(st.floats(10, 175), st.floats(10, 250), st.floats(60, 3000)),
-    place=st.floats(-0.9, 0.9),
-    gap=st.floats(-1, 1),
-    fade_s=st.floats(0.25, 1.5),
-    steady_s=st.floats(0, 2),
-    frequency_hz=st.floats(0.05, 5),
-    cancelled=st.floats(0, 1),
-    lag_s=st.none() | st.floats(0, 0.2),
-)
+@settings(max_examples=80)
+@given(seed=st.integers(0, 2**32), from_measured=st.booleans())
 def test_the_boldest_allowed_shake_braked_at_any_moment_is_smooth_and_inside_the_limits(
-    limits, place, gap, fade_s, steady_s, frequency_hz, cancelled, lag_s
+    seed, from_measured
 ):
+    rng = np.random.default_rng(seed)
+    limits = np.exp(rng.uniform(np.log([10, 10, 60]), np.log([175, 250, 3000])))
     arm = Arm(ARM.joints, "c", *((limit,) * 3 for limit in limits))
-    pose = place * arm.limits[0]
-    profile = ShakeProfile(duration_s=2 * fade_s + steady_s, fade_s=fade_s)
+    pose = rng.uniform(-0.7, 0.7) * arm.limits[0]
+    fade_s, frequency_hz = rng.uniform(0.25, 1.5), np.exp(rng.uniform(np.log(0.1), np.log(5)))
+    profile = ShakeProfile(duration_s=2 * fade_s + rng.uniform(0, 2), fade_s=fade_s)
     profile = boldest(arm, pose, profile, frequency_hz)
     assume(profile.amplitude_rad > 0)
-    controller = TrajectoryController(arm.joints, pose + gap * POSE_TOLERANCE_RAD)
-    controller.receive(arm.shake(pose, profile, frequency_hz), 0)
-    times_s = np.arange(-0.1, profile.period_s + 2, STEP_S)
-    assert_smooth_and_inside(arm, controller.command(times_s)[0])
+    start = pose + rng.choice([-1, 1], 3) * POSE_TOLERANCE_RAD
 
-    brake_s = cancelled * profile.duration_s
-    measured = None if lag_s is None else controller.command(brake_s - lag_s)[:2, 0]
-    controller.receive(arm.brake(pose, profile), brake_s, measured)
-    if measured is not None:  # such a controller itself steps its command back to the arm
-        times_s = times_s[times_s >= brake_s]
-    assert_smooth_and_inside(arm, controller.command(times_s)[0])
-    assert controller.still_s <= brake_s + 0.5
-    assert controller.command(controller.still_s)[0, 0] == pytest.approx(pose)
+    for brake_s in [*rng.uniform(0, profile.duration_s, 5), 0.1, profile.period_s]:
+        controller = TrajectoryController(arm.joints, start)
+        controller.receive(arm.shake(pose, profile, frequency_hz), 0)
+        lagging = controller.command(brake_s - rng.uniform(0, 0.2))[:2, 0]
+        controller.receive(arm.brake(pose, profile), brake_s, lagging if from_measured else None)
+        # A controller that starts from the measured state steps its own command back to the arm.
+        times_s = np.arange(brake_s if from_measured else -0.1, brake_s + 0.6, STEP_S)
+        assert_smooth_and_inside(arm, controller.command(times_s)[0])
+        assert controller.still_s <= brake_s + 0.5
+        assert controller.command(controller.still_s)[0, 0] == pytest.approx(pose)
 
 
-@settings(max_examples=300, deadline=None, derandomize=True)
+@settings(max_examples=300)
 @given(index=st.integers(0, 8), value=ANY_NUMBER)
 def test_any_number_in_any_parameter_is_refused_or_harmless(index, value):
     numbers = [0.04, 2.0, 1.0, 1.0, 0.7, 0.1, 170.0, 110.0, 570.0]

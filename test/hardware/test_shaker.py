@@ -275,7 +275,7 @@ EVENTS = st.one_of(
 )
 
 
-@settings(max_examples=100, deadline=None, derandomize=True)
+@settings(max_examples=100)
 @given(
     limits=st.tuples(st.floats(30, 175), st.floats(30, 250), st.floats(200, 3000)),
     place=st.floats(-0.95, 0.95),

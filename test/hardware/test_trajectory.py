@@ -1,13 +1,12 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from scipy.interpolate import BPoly
 
 from active_tactile.hardware.trajectory import Spline
 
 
-@settings(max_examples=40, deadline=None, derandomize=True)
 @given(orders=st.integers(1, 3), knots=st.integers(2, 9), seed=st.integers(0, 999))
 def test_spline_equals_scipys_hermite_polynomials(orders, knots, seed):
     rng = np.random.default_rng(seed)

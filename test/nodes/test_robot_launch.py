@@ -8,14 +8,17 @@ from active_tactile.errors import InputError
 from active_tactile.nodes.goal_client import GoalClient
 from active_tactile.recordings.reading import read_grasps
 from launching import launched, read_launch_file
-from robot_bench import PATIENCE_S, robot_bench
+from probing import PATIENCE_S
+from robot_bench import PATIENT, config_file, robot_bench
 
 
 def test_a_dry_run_gives_a_viscosity_and_reaches_no_topic_of_a_real_rig(
     tmp_path, namespace, stack, capsys
 ):
     arguments = {"dry_run": True, "namespace": namespace, "record": tmp_path / "bag"}
-    with launched("robot.launch.xml", viscosity=130, **arguments):
+    with launched(
+        "robot.launch.xml", viscosity=130, config=config_file(tmp_path, PATIENT), **arguments
+    ):
         client = stack.add(GoalClient)
         client.wait_until_ready(stack, PATIENCE_S)
         assert main(["estimate", "--namespace", namespace, "--shakes", "2", "--json"]) == 0
@@ -39,9 +42,7 @@ def test_the_optional_nodes_start_only_when_asked_for():
 
 
 def test_a_simulators_model_is_refused_on_the_robot(tmp_path, namespace):
-    with robot_bench(
-        tmp_path, namespace, config_text="/**: {ros__parameters: {seed: 0}}", model="sim"
-    ) as bench:
+    with robot_bench(tmp_path, namespace, parameters=PATIENT, model="sim") as bench:
         with pytest.raises(InputError, match=r"rig was sim and is now robot.*record --rig robot"):
             bench.client.estimate(bench.stack)
         assert bench.emulator.controller.end_s < 0
