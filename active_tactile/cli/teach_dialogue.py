@@ -78,7 +78,7 @@ class Dialogue:
         is_step = line.lower() == END or line in Steps(self._learner.steps)
         command = "" if is_step else command.lower()
         if not line:
-            lesson.expire()
+            self._learner.dismiss()
         elif question and (answer := _as_answer(line, question)):
             say(lesson.answer(answer), style="green")
         elif command == "add" and rest:

@@ -110,7 +110,7 @@ class HumanQuery(Node):
 
     def _expire(self) -> None:
         if self._question_id and time.monotonic() >= self._expires_at:
-            self._lesson.expire()
+            self._lesson.learner.dismiss()
             self._publish_question()
 
     def _publish_question(self) -> None:

@@ -26,6 +26,12 @@ class TaskLearner:
     from the `history` of another learner.
     """
 
+    history: list[Event]
+    demonstration: list[str]  # The steps so far of the one in progress.
+    question: Question | None  # The open one.
+    surprising: bool  # Whether the step just observed was unexpected.
+    answers: int
+
     def __init__(
         self,
         steps: Iterable[str] | Mapping[str, str],
@@ -68,6 +74,10 @@ class TaskLearner:
         """Answer the open question with one of its `answers`."""
         self._record(Answered(str(answer).strip().lower()))
 
+    def dismiss(self) -> None:
+        """Drop the open question unanswered."""
+        self.question = None
+
     def finish(self) -> None:
         """End the demonstration with a step to "end". An empty one is ignored."""
         self.observe(END)
@@ -88,7 +98,7 @@ class TaskLearner:
         *kept, undone = self.history
         self._rebuild(kept)
         if not isinstance(undone, Answered):
-            self.question = None
+            self.dismiss()
         return undone
 
     @property
@@ -150,11 +160,8 @@ class TaskLearner:
                 self._steps.add(event.step, event.phrase)
         self._chain = PRESETS[self.preset](len(self._steps))
         self._row = 0
-        self.history: list[Event] = []
-        self.demonstration: list[str] = []
-        self.question: Question | None = None
-        self.surprising = False
-        self.answers = 0
+        self.history, self.demonstration, self.answers = [], [], 0
+        self.question, self.surprising = None, False
         for event in history:
             self._record(event)
 

@@ -46,7 +46,7 @@ class Lesson:
             ) from None
         self._request_ids = {entry.request_id for entry in self._log.entries} - {""}
         # The teacher has moved on since the last run's question.
-        self.expire()
+        self.learner.dismiss()
 
     @property
     def revision(self) -> int:
@@ -73,10 +73,6 @@ class Lesson:
         self._keep(lambda: self.learner.answer(answer))
         after = self.learner.probabilities(question.after)
         return remarks.on_answer(question, answer.strip().lower(), before, after)
-
-    def expire(self) -> None:
-        """Drop the open question."""
-        self.learner.question = None
 
     def add(self, step: str, request_id: str = "") -> str:
         """Add a step, given as `name` or `name: what you do`."""

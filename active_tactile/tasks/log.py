@@ -30,6 +30,9 @@ class TaskLog:
 
     def __init__(self, path: Path, task: str) -> None:
         self.path = path.expanduser().resolve()
+        # The bytes that are whole lines, and the newline that the last of them may lack.
+        self._size: int = 0
+        self._lead: bytes = b""
         self._lock = FileLock(self.path.with_name(f".{self.path.name}.lock"), thread_local=False)
         try:
             self._lock.acquire(timeout=0)
@@ -77,7 +80,7 @@ class TaskLog:
         if not _OPENING.startswith(data[: len(_OPENING)]):
             raise InputError(f"{self.path} is not a task log; name another file")
         *lines, tail = data.split(b"\n")
-        self._size, self._lead = len(data) - len(tail), b""
+        self._size = len(data) - len(tail)
         if _is_whole(tail):  # An editor may have dropped the last newline.
             lines.append(tail)
             self._size, self._lead = len(data), b"\n"

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import rel_entr
 
 from active_tactile.tasks import sparse_row
@@ -39,9 +40,10 @@ class SparseChain:
         self._asked: list[set[Query]] = [set() for _ in range(size)]
         self._answers = self._negatives = self._credit = 0
 
-        self._odds = prior_odds(self.counts > 0)
-        self._known = self.counts > 0
-        self._odds_stale = False
+        # Transitions that were shown or affirmed. They shape the prior from a demonstration's end.
+        self._in_use = np.zeros((size, size), bool)
+        self._in_use_at_end: NDArray[np.bool_] | None = None
+        self._odds = prior_odds(self._in_use)
         self._stale = set(range(size))
         self._log_evidence = np.zeros((size, *hypotheses))
         self._summaries = np.zeros((size, 8, hypotheses[0] * hypotheses[1], size), np.float32)
@@ -50,11 +52,10 @@ class SparseChain:
 
     def observe(self, row: int, column: int) -> None:
         self.counts[row, column] += 1
+        self._in_use[row, column] = True
         self._stale.add(row)
         if column == len(self.counts) - 1:
-            self._odds_stale = True
-            affirmed = self._tallies[..., 0].sum(-1) > self._tallies[..., USED, 1]
-            self._known = (self.counts > 0) | affirmed
+            self._in_use_at_end = self._in_use.copy()
         else:
             self._credit = min(self._credit + 1, MOST_IN_A_ROW * STEPS_PER_QUESTION)
 
@@ -73,6 +74,8 @@ class SparseChain:
         else:
             for column, alone in zip(query.columns, ("first", "second"), strict=True):
                 tallies[column, USED, int(answer not in (alone, "either"))] += 1
+        affirmed = tallies[..., 0].sum(-1) > tallies[:, USED, 1]
+        self._in_use[query.row] = affirmed | (self.counts[query.row] > 0)
         self._stale.add(query.row)
         self._answers += 1
         self._negatives += is_negative(query.adverb, answer)
@@ -159,10 +162,10 @@ class SparseChain:
 
     def _refresh(self, wanted: Sequence[int]) -> None:
         """Recompute the rows that changed and are wanted or hold evidence."""
-        if self._odds_stale:
-            odds = prior_odds(self._known)
+        if self._in_use_at_end is not None:
+            odds = prior_odds(self._in_use_at_end)
             self._stale.update(np.flatnonzero((odds != self._odds).any(1)).tolist())
-            self._odds, self._odds_stale = odds, False
+            self._odds, self._in_use_at_end = odds, None
         for row in list(self._stale):
             informed = self.counts[row].any() or self._tallies[row].any()
             if informed or row in wanted:

@@ -87,4 +87,4 @@ def tidy(text: str) -> str:
 
 
 def _key(name: str) -> str:
-    return unicodedata.normalize("NFC", " ".join(str(name).split()).casefold())
+    return unicodedata.normalize("NFKC", " ".join(str(name).split()).casefold())

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -55,9 +56,7 @@ def _compose(text: bytes) -> yaml.Node | None:
             depth += isinstance(event, yaml.CollectionStartEvent)
             depth -= isinstance(event, yaml.CollectionEndEvent)
             if depth > _MAX_DEPTH:
-                raise yaml.MarkedYAMLError(
-                    problem="nested too deeply", problem_mark=event.start_mark
-                )
+                raise _mistake(event, "nested too deeply")
         return yaml.compose(text, yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:
         begun = error.context_mark
@@ -109,5 +108,6 @@ def _text(node: yaml.Node) -> str:
         raise _mistake(node, str(error)) from None
 
 
-def _mistake(node: yaml.Node | None, problem: str) -> yaml.MarkedYAMLError:
+def _mistake(node: Any, problem: str) -> yaml.MarkedYAMLError:
+    """An error at a node or an event of the parser, or at the top for None."""
     return yaml.MarkedYAMLError(problem=problem, problem_mark=node.start_mark if node else None)

@@ -172,7 +172,7 @@ def test_a_step_can_be_added_in_mid_demonstration_and_taken_back(preset):
 def test_a_dropped_question_stays_dropped_when_a_step_is_added_or_taken_back():
     learner = TaskLearner(STEPS, asking="always")
     learner.observe("bread")
-    learner.question = None
+    learner.dismiss()
     learner.add_step("egg")
     assert learner.question is None
     learner.undo()
