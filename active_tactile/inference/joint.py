@@ -59,6 +59,10 @@ class JointMethod:
         """The scan is enough: near its peak the information is level."""
         return action
 
+    def curves_at(self, states: Array) -> Curves:
+        """The curves of any states (n, dθ), given all observations so far."""
+        return self._history.replay(self._table.curves(states))
+
     def _follow_belief(self) -> None:
         """Redraw the states until they resolve the posterior."""
         for attempt in range(_MAX_REDRAWS):
@@ -68,7 +72,7 @@ class JointMethod:
                 support = Cloud(self._prior, self._rng, (old.states, logs + old.log_volumes))
             else:
                 support = old.redrawn(logs, self.posterior.weights)
-            self._adopt(support, self._history.replay(self._table.curves(support.states)))
+            self._adopt(support, self.curves_at(support.states))
             if self.posterior.strain < 0.7:
                 break
         # If they cannot, trying again is futile until the posterior has changed.

@@ -128,8 +128,10 @@ class Tabulation:
         """The weight of each of the table's states for each of these: (table, n)."""
         low, width = self._state_range[:, 0], np.diff(self._state_range)[:, 0]
         if self._axis is None:  # Shepard's interpolation
-            squares = np.square((self._states[:, None] - states) / width).sum(axis=2) + 1e-12
-            weights = np.maximum(squares.min(axis=0) / squares, 1e-3) ** 4
+            table, wanted = (self._states - low) / width, (states - low) / width
+            squares = (table**2).sum(1)[:, None] - 2 * table @ wanted.T + (wanted**2).sum(1)
+            squares = np.maximum(squares, 1e-12, dtype=np.float32)
+            weights = np.square(np.square(np.maximum(squares.min(axis=0) / squares, 1e-3)))
             return weights / weights.sum(axis=0)
         entries = np.arange(len(self._axis))
         places = np.interp((states - low) / width, self._axis, entries)

@@ -48,6 +48,7 @@ class Run:
 
     truth: Array
     posteriors: list[Posterior]
+    squares: Array  # (m,): each channel's squared standardised errors at the truth
     active: bool
 
     def under(self, calibration: Calibration) -> "Run":
@@ -85,9 +86,9 @@ def held_out_runs(
 
 def calibrate(runs: Sequence[Run]) -> Calibration:
     """The tails that explain the runs best, then the temper that rates their truths highest."""
-    tails = max(
-        (Calibration(degrees) for degrees in _TAIL_DEGREES),
-        key=lambda c: sum(_log_evidence(run.under(c).posteriors[-1]) for run in runs),
+    # Heavier tails must earn their place, by two nats.
+    tails = Calibration(
+        max(_TAIL_DEGREES, key=lambda degrees: _log_likelihood(runs, degrees) + degrees / 50)
     )
 
     def tempered(place: tuple[int, int]) -> Calibration:
@@ -161,15 +162,18 @@ def _run(
         method.update(data.actions[row], data.observations[row])
         if step in (*_SCORED_STEPS, steps):
             posteriors.append(method.posterior)
-    return Run(data.states[rows[0]], posteriors, active)
+    truth = data.states[rows[0]]
+    return Run(truth, posteriors, method.curves_at(truth[None]).squares[:, 0], active)
 
 
-def _log_evidence(posterior: Posterior) -> float:
-    """The log probability of a run's observations, but for terms free of the tails' degrees."""
-    half, steps = posterior.calibration.tail_degrees / 2, posterior.steps
-    constant = math.lgamma(half + steps / 2) - math.lgamma(half) - steps / 2 * math.log(half)
-    total = np.logaddexp.reduce(posterior.log_density + posterior.support.log_volumes)
-    return float(len(posterior.squares) * constant + total)
+def _log_likelihood(runs: Sequence[Run], degrees: float) -> float:
+    """Of the errors at the truth, if each channel's are Student-t; but for a constant."""
+    total, half = 0.0, degrees / 2
+    for run in runs:
+        steps = run.posteriors[-1].steps / 2
+        constant = math.lgamma(half + steps) - math.lgamma(half) - steps * math.log(half)
+        total += np.sum(constant - (half + steps) * np.log1p(run.squares / degrees))
+    return total
 
 
 def _coverage(runs: Sequence[Run], calibration: Calibration) -> float:

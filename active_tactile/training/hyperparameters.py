@@ -20,6 +20,8 @@ _START_SCALES = (0.08, 0.25, 0.8)
 _START_NOISE = (0.003, 0.1, 5.0)
 # The noise floor, for targets of unit variance, keeps noiseless data's kernel invertible.
 _MIN_NOISE, _MAX_SIGNAL = 1e-6, 100.0
+# What a trend of the noise must gain, beyond the half nat a term that chance gives.
+_TREND_NATS = 2.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,7 +123,7 @@ class OutputModel(gpytorch.Module):
             # The likelihood's gradient in K is known, and thrice as fast as autograd's Cholesky.
             slope = torch.from_numpy((inverse - np.outer(weights, weights)) / 2)
             gradients = torch.autograd.grad([covariance, penalty], parameters, [slope, None])
-            loss = (targets @ weights + log_determinant) / 2 + torch.as_tensor(penalty).item()
+            loss = _loss(inverse, log_determinant, targets) + torch.as_tensor(penalty).item()
             return loss / scale, torch.cat([g.ravel() for g in gradients]).numpy() / scale
 
         # With gradients near 1, the optimiser's first step is of a sensible length.
@@ -136,7 +138,21 @@ class OutputModel(gpytorch.Module):
         )
         torch.nn.utils.vector_to_parameters(torch.tensor(result.x), parameters)
         self.requires_grad_(False)
+        if self.detailed:
+            self._level_unless_shown(self.noise_state_trend, design, targets)
+            self._level_unless_shown(self.noise_action_trend, design, targets)
         return float(result.fun * scale)
+
+    def _level_unless_shown(self, trend: torch.Tensor, design: Design, targets: Array) -> None:
+        """Zero a weak trend: over a long run, even a chance one would pick between two peaks."""
+
+        def loss() -> float:
+            return _loss(*invert(self.forward(design).numpy()), targets)
+
+        fitted, fitted_loss = trend.clone(), loss()
+        trend.zero_()
+        if loss() - fitted_loss > _TREND_NATS + len(trend) / 2:
+            trend.copy_(fitted)
 
     def _kernel(self, scales: Array, shortest: Array, typical: float) -> gpytorch.kernels.Kernel:
         kernel = gpytorch.kernels.RBFKernel(
@@ -200,6 +216,10 @@ def invert(covariance: Array) -> tuple[Array, float]:
     factor = cholesky(covariance.T, lower=True, check_finite=False)
     lower, _ = lapack.dpotri(factor, lower=True)
     return lower + np.tril(lower, -1).T, float(2 * np.log(factor.diagonal()).sum())
+
+
+def _loss(inverse: Array, log_determinant: float, targets: Array) -> float:
+    return float(targets @ inverse @ targets + log_determinant) / 2
 
 
 def _gram(kernel: gpytorch.kernels.Kernel, points: Array) -> torch.Tensor:
