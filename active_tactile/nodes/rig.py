@@ -17,7 +17,7 @@ from active_tactile.errors import RunError
 from active_tactile.hardware.trajectory import Trajectory
 from active_tactile.msg import Label, Run
 from active_tactile.nodes import topics
-from active_tactile.nodes.health import BEAT_S, Health, Watchdog, wall_timer
+from active_tactile.nodes.health import Health, wall_timer
 from active_tactile.nodes.parameters import MAX_SEED, parameter
 from active_tactile.nodes.trajectories import trajectory_from
 from active_tactile.simulation.controller import RefusedTrajectory, TrajectoryController
@@ -28,8 +28,10 @@ Command = Callable[[ArrayLike], NDArray[np.float64]]
 
 _TICK_S = 0.02
 _QUANTUM_NS = 10_000_000  # Time moves in whole periods of the joint states.
-_REGRASP_NS = 100_000_000  # Frames are stamped late; this gap keeps two grasps' stamps in order.
-_LONGEST_HOLD_S = 10.0  # Then time runs on, so that a lost message cannot hang a goal.
+_REGRASP_NS = 60_000_000  # Frames are stamped late; this gap keeps two grasps' stamps in order.
+# How long time waits for a trajectory. Then it runs on, so that a lost message cannot hang a goal.
+_HOLD_BEFORE_GOAL_S = 1.0
+_HOLD_AFTER_SHAKE_S = 10.0
 
 
 @dataclass(frozen=True)
@@ -65,12 +67,11 @@ class Rig(Node):
         self.health.setup["rig"] = self.rig
         self._rig_settings = settings
         self._run = Run()
-        self._selector = Watchdog(_LONGEST_HOLD_S)
         self._grasped_for = ""
         self._goals = 0
         self._waiting: Trajectory | None = None
         self._origin_ns = self._elapsed_ns = self._step_ns = 0
-        self._paced_at = self._moved_at = time.monotonic()
+        self._paced_at, self._held_until = time.monotonic(), -math.inf
         self._frames = topics.FRAMES.publisher(self)
         self._joint_states = topics.JOINT_STATES.publisher(self)
         self._sim_clock = topics.CLOCK.publisher(self)
@@ -78,12 +79,12 @@ class Rig(Node):
         topics.RUN.subscribe(self, self._on_run)
         topics.TRAJECTORY.subscribe(self, self._on_trajectory)
         self._regrasp(settings.seed)
-        wall_timer(self, BEAT_S, self._selector.tick)
         wall_timer(self, _TICK_S, self._on_tick)
 
     def _on_run(self, run: Run) -> None:
+        if run.run_id != self._run.run_id:
+            self._held_until = time.monotonic() + _HOLD_BEFORE_GOAL_S
         self._run = run
-        self._selector.feed()
 
     def _on_trajectory(self, trajectory: JointTrajectory) -> None:
         self._waiting = trajectory_from(trajectory)
@@ -98,7 +99,9 @@ class Rig(Node):
                 samples = self.advance(commanded, self._step_ns / 1e9)
                 if samples is not None:
                     self._elapsed_ns += self._step_ns
-                    self._step_ns, self._moved_at = 0, time.monotonic()
+                    self._step_ns = 0
+                    if self._elapsed_ns == self._end_ns:
+                        self._held_until = time.monotonic() + _HOLD_AFTER_SHAKE_S
                     self._publish(samples)
                     self.health.problem = ""
         except RunError as error:
@@ -132,17 +135,15 @@ class Rig(Node):
         except RefusedTrajectory as reason:
             self.health.warn(f"ignored a trajectory: {reason}")
         else:
-            self._end_ns = (
-                math.ceil(self._controller.end_s * 1e9 / _QUANTUM_NS - 1e-6) * _QUANTUM_NS
-            )
+            quanta = math.ceil(self._controller.end_s * 1e9 / _QUANTUM_NS - 1e-6)
+            self._end_ns = 0 if is_brake else quanta * _QUANTUM_NS
+            self._held_until = -math.inf
 
     def _due_ns(self) -> int:
-        """How far simulated time should move now."""
+        """How far time moves now: at `speed` through a shake, else in real time or not at all."""
         now = time.monotonic()
         remaining_ns = self._end_ns - self._elapsed_ns
-        in_goal = self._run.running and not self._selector.silent
-        holding = in_goal and self._run.run_id == self._grasped_for and remaining_ns == 0
-        if holding and now - self._moved_at < _LONGEST_HOLD_S:
+        if remaining_ns <= 0 and self._run.running and now < self._held_until:
             self._paced_at = now
             return 0
         speed = self._rig_settings.speed if remaining_ns > 0 else 1.0
