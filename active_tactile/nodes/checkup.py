@@ -24,8 +24,8 @@ from active_tactile.hardware.pads import TEXELS
 from active_tactile.inference import load_model
 from active_tactile.nodes import arm_shaker, hand_topics, sdh_hand, sdh_tactile, topics
 from active_tactile.nodes.arm_checks import ArmChecks
+from active_tactile.nodes.config_files import check_names, check_readable, configured
 from active_tactile.nodes.models import NO_MODEL
-from active_tactile.nodes.parameters import declare
 from active_tactile.nodes.stack import Stack, open_stack
 from active_tactile.resources import model_path, share_path
 from active_tactile.viscosity import pipeline_of
@@ -56,21 +56,9 @@ def check_rig(options: Options) -> Iterator[Finding]:
         *filter(None, [options.config]),
     ]
     if options.config:
-        _check_readable(options.config)
+        check_readable(options.config)
     with open_stack(options.namespace, log_level="fatal") as stack:
         yield from _Checkup(stack, _find_drivers(stack, options), options, files).findings()
-
-
-def _check_readable(config: Path) -> None:
-    config.open().close()
-    try:
-        with open_stack(files=[config], log_level="fatal"):
-            pass
-    except RuntimeError as error:
-        detail = str(error).rpartition("Error: ")[2].partition(", at ")[0]
-        raise InputError(
-            f"ROS cannot read {config} ({detail}): lay it out like config/arms/lbr.yaml"
-        ) from None
 
 
 def _find_drivers(stack: Stack, options: Options) -> str:
@@ -101,6 +89,8 @@ class _Checkup:
 
     def findings(self) -> Iterator[Finding]:
         options = self._options
+        if options.config:
+            yield from check_names(options.config, self._node.get_namespace())
         tactile = self._settings("sdh_tactile", sdh_tactile.Settings, bool(options.config))
         hand = self._settings("sdh_hand", sdh_hand.Settings, bool(options.config))
         arm = self._settings("arm_shaker", arm_shaker.Settings, bool(options.config or options.arm))
@@ -149,10 +139,7 @@ class _Checkup:
     def _settings(self, name: str, settings: type[T], from_files: bool) -> T:
         if name in self._parameters and not from_files:
             return settings(**self._parameters[name])
-        # ROS reads the files itself, for a node of that name, so they mean what they do at launch.
-        aside = [f"{topics.PARAMETERS.name}:=doctor/parameters"]
-        with open_stack(self._node.get_namespace(), self._files, aside, "fatal") as reader:
-            return declare(reader.add(partial(Node, name)), settings)
+        return configured(name, settings, self._node.get_namespace(), self._files)
 
     def _owns(self, driver: str, port: str | None) -> bool:
         theirs = self._parameters.get(driver, {}).get("port")

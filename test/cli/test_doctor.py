@@ -12,9 +12,10 @@ from active_tactile.inference import load_model
 from active_tactile.nodes import arm_shaker, topics
 from active_tactile.nodes.arm_checks import ArmChecks
 from active_tactile.nodes.checkup import check_model
+from active_tactile.nodes.config_files import check_names
 from active_tactile.resources import model_path
 from active_tactile.simulation.hand_emulator import HandEmulator
-from robot_bench import emulated
+from robot_bench import config_file, emulated
 
 JOINTS = tuple("abcdefg")
 
@@ -63,12 +64,18 @@ def test_swapped_cables_the_wrong_arm_and_a_simulators_model_are_named(tmp_path,
 
 
 @pytest.mark.parametrize("text", [None, "joints: [a", "amplitude_rad: 0.1"])
-def test_a_bad_config_file_gets_one_line(tmp_path, capsys, text):
+def test_a_bad_config_file_gets_one_line(tmp_path, capfd, text):
     if text:
         (tmp_path / "rig.yaml").write_text(text)
     assert main(["doctor", "--config", str(tmp_path / "rig.yaml")]) == 2
-    (line,) = capsys.readouterr().err.splitlines()
+    (line,) = capfd.readouterr().err.splitlines()
     assert "rig.yaml" in line
+
+
+def test_a_misspelt_parameter_is_found(tmp_path, namespace):
+    config = config_file(tmp_path, {"amplitude": 0.02, "max_shakes": 3, "use_sim_time": False})
+    (finding,) = troubles(check_names(config, namespace))
+    assert finding.endswith("sets `amplitude`, which no node has: write `amplitude_rad`")
 
 
 def test_faults_of_the_hand_are_found(tmp_path):

@@ -1,0 +1,64 @@
+"""Reading parameter files without a launch. ROS reads them itself, so they mean the same here."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import fields
+from difflib import get_close_matches
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from typing import TypeVar
+
+from rclpy.logging import LoggingSeverity, set_logger_level
+from rclpy.node import Node
+
+from active_tactile.errors import InputError
+from active_tactile.hardware.findings import Finding
+from active_tactile.nodes import topics
+from active_tactile.nodes.parameters import declare
+from active_tactile.nodes.stack import open_stack
+
+T = TypeVar("T")
+_NODES = (
+    *("sdh_tactile", "sdh_hand", "arm_shaker", "preprocessor", "belief_estimator"),
+    *("action_selector", "recorder", "console", "robot_emulator"),
+)
+_ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides.")
+
+
+def configured(name: str, settings: type[T], namespace: str, files: Sequence[Path]) -> T:
+    """The settings that the files would give to the node of this name."""
+    aside = [f"{topics.PARAMETERS.name}:=doctor/parameters"]  # out of a running stack's bag
+    with open_stack(namespace, files, aside, "fatal") as stack:
+        return declare(stack.add(partial(Node, name)), settings)
+
+
+def check_readable(config: Path) -> None:
+    """Raise InputError or OSError unless ROS can read the file."""
+    config.open().close()
+    set_logger_level("rcl", LoggingSeverity.FATAL)
+    try:
+        with open_stack(files=[config], log_level="fatal"):
+            pass
+    except RuntimeError as error:
+        detail = str(error).rpartition("Error: ")[2].partition(", at ")[0]
+        raise InputError(
+            f"ROS cannot read {config} ({detail}): lay it out like config/arms/lbr.yaml"
+        ) from None
+
+
+def check_names(config: Path, namespace: str) -> Iterator[Finding]:
+    """ROS ignores a misspelt parameter, so a limit or an amplitude would keep its default."""
+    modules = [import_module(f"active_tactile.nodes.{name}") for name in _NODES]
+    known = {field.name for module in modules for field in fields(module.Settings)}
+    with open_stack(namespace, [config], log_level="fatal") as stack:
+        # What the other nodes are given moves nothing.
+        nodes = [
+            stack.add(partial(Node, name, automatically_declare_parameters_from_overrides=True))
+            for name in _NODES[:3]
+        ]
+        given = {name for node in nodes for name in node.get_parameters_by_prefix("")}
+    for name in sorted(given - known):
+        if not name.startswith(_ROS_OWN):
+            similar = get_close_matches(name, known, 1)
+            remedy = f"write `{similar[0]}`" if similar else "see the reference for the names"
+            yield Finding("config", "problem", f"{config} sets `{name}`, which no node has", remedy)
