@@ -77,6 +77,7 @@ class Bench:
     def wait_until_ready(self):
         """Ready for half a second on end, so that old heartbeats have been read."""
         since_s = time.monotonic()
+        self.client.problem = "not heard yet"
 
         def steady():
             nonlocal since_s

@@ -18,7 +18,7 @@ from active_tactile.hardware.trajectory import Array, Spline, Trajectory
 POSITION_MARGIN_RAD = np.radians(2)
 USABLE_SHARE = 0.9  # of the speed and acceleration limits
 POSE_TOLERANCE_RAD = 0.005  # how far from the pose a shake may begin
-BRAKE_S = 0.4
+BRAKE_S = 0.3  # with 0.5 s to notice a dead node, the arm is at rest within a second
 MAX_DURATION_S = 20.0  # if the sender dies, the shake runs to its end
 MAX_FREQUENCY_HZ = 5.0
 MIN_FADE_S = 0.25

@@ -157,7 +157,6 @@ def test_ctrl_c_on_the_launch(bench):
     assert_shown(bench, outcome, "shut down")
     assert [process.wait(30) for process in processes] == [0] * len(processes)
     assert "motors stay on" in bench.launch.output
-    bench.client.problem = "not yet heard again"
     for name in bench.launch.nodes:
         bench.launch.start(name)
     assert_next_goal_works(bench)
