@@ -10,6 +10,9 @@ from active_tactile.inference.arrays import Array
 
 Floats = NDArray[np.floating[Any]]
 
+# A reading more than four deviations out is wild.
+WILD_SQUARE = 16.0
+
 
 @dataclass(eq=False)
 class Curves:
@@ -29,24 +32,27 @@ class Curves:
     def copy(self) -> "Curves":
         return Curves(**{name: array.copy() for name, array in vars(self).items()})
 
+    def observe(self, row: Array, weights: Array, distrust: float) -> tuple[Array, Array]:
+        """Condition on a new row, distrusting readings that are wild for states of these weights.
+
+        A wild reading z deviations out has its noise deviation raised by (z / 4)^distrust.
+        Returns the row as it was used, and each channel's z² (m,).
+        """
+        gain, miss, variance = self._predict(row)
+        mean = miss @ weights
+        surprise = mean**2 / ((np.square(miss - mean[:, None]) + variance) @ weights)
+        if surprise.max() <= WILD_SQUARE:
+            self._update(gain, miss, variance)
+            return row, surprise
+        # Matched moments overlook a faint peak that expected this reading.
+        surprise = np.minimum(surprise, (miss**2 / variance - 2 * np.log(weights)).min(axis=1))
+        row = row * (WILD_SQUARE / np.maximum(surprise, WILD_SQUARE))[:, None] ** (distrust / 2)
+        self.condition(row)
+        return row, surprise
+
     def condition(self, row: Array) -> None:
         """A Kalman update with one row [φ, reading] for each channel: (m, b + 1)."""
-        m, b, n = self.mean.shape
-        rounded = row.astype(self.mean.dtype)
-        basis, reading = rounded[:, None, :-1], rounded[:, -1:]
-        gain = (basis @ self.covariance.reshape(m, b, b * n)).reshape(m, b, n)
-        variance = np.maximum((basis @ gain)[:, 0], 0) + self.noise
-        deviation = np.sqrt(variance)
-        error = (reading - (basis @ self.mean)[:, 0]) / deviation
-        gain /= deviation[:, None]
-        self.mean += gain * error[:, None]
-        # A block at a time, so that the outer products stay in the processor's cache.
-        block = max(1, 2**16 // (m * b * n))
-        for start in range(0, b, block):
-            rows = slice(start, start + block)
-            self.covariance[:, rows] -= gain[:, rows, None] * gain[:, None]
-        self.squares += np.square(error, dtype=np.float64)
-        self.log_spread += np.log(variance).sum(axis=0, dtype=np.float64)
+        self._update(*self._predict(row))
 
     def information(self, basis: Array, weights: Array, temper: float) -> Array:
         """Mutual information in nats, with matched moments, for actions with φ (m, k, b): (k,).
@@ -67,6 +73,29 @@ class Curves:
             signal = signal.transpose(0, 2, 1)
         gram = signal @ signal.transpose(0, 2, 1) + np.eye(signal.shape[1])
         return np.log(np.linalg.cholesky(gram).diagonal(axis1=1, axis2=2)).sum(axis=1)
+
+    def _predict(self, row: Array) -> tuple[Floats, Floats, Floats]:
+        """Cov(w, reading) (m, b, n), and the reading's error and variance (m, n)."""
+        m, b, n = self.mean.shape
+        rounded = row.astype(self.mean.dtype)
+        basis, reading = rounded[:, None, :-1], rounded[:, -1:]
+        gain = (basis @ self.covariance.reshape(m, b, b * n)).reshape(m, b, n)
+        variance = np.maximum((basis @ gain)[:, 0], 0) + self.noise
+        return gain, reading - (basis @ self.mean)[:, 0], variance
+
+    def _update(self, gain: Floats, miss: Floats, variance: Floats) -> None:
+        m, b, n = self.mean.shape
+        deviation = np.sqrt(variance)
+        error = miss / deviation
+        gain /= deviation[:, None]
+        self.mean += gain * error[:, None]
+        # A block at a time, so that the outer products stay in the processor's cache.
+        block = max(1, 2**16 // (m * b * n))
+        for start in range(0, b, block):
+            rows = slice(start, start + block)
+            self.covariance[:, rows] -= gain[:, rows, None] * gain[:, None]
+        self.squares += np.square(error, dtype=np.float64)
+        self.log_spread += np.log(variance).sum(axis=0, dtype=np.float64)
 
 
 class History:

@@ -71,7 +71,7 @@ class Grid:
         return rows if dimension == len(self._axes) - 1 else rows.T
 
     def _roughness(self, log_density: Array, dimension: int) -> Array:
-        """(spacing / deviation)² at each node, from how the log density bends down along an axis."""
+        """(spacing / deviation)² at each node, from how the log density bends along an axis."""
         logs, axis = self._along(log_density, dimension), self._axes[dimension]
         slopes = np.zeros((len(logs), self._side + 1))
         slopes[:, 1:-1] = (logs[:, 1:] - logs[:, :-1]) / (axis[1:] - axis[:-1])

@@ -8,7 +8,7 @@ from active_tactile.inference.cloud import Cloud
 from active_tactile.inference.curves import Curves, History
 from active_tactile.inference.grid import Grid
 from active_tactile.inference.model import Model
-from active_tactile.inference.posterior import Posterior
+from active_tactile.inference.posterior import OtherErrors, Posterior
 from active_tactile.inference.prior import Prior
 from active_tactile.inference.tabulation import tabulation_of
 
@@ -28,7 +28,7 @@ class JointMethod:
         self._calibration, self._prior, self._rng = model.calibration, prior, rng
         self._table = tabulation_of(model)
         self._history = History()
-        self._quiet_squares = np.zeros(len(model.channels.mixing) - len(model.channels.gp.offset))
+        self._other_errors = OtherErrors()
         self._bearable_strain = 1.0
         support: Grid | Cloud
         if (dimensions := len(prior.bounds)) in _GRID_SIDES:
@@ -40,9 +40,11 @@ class JointMethod:
 
     def update(self, action: Array, observation: Array) -> None:
         row, quiet_readings = self._table.row(action, observation)
+        # One wild step is likely a glitch. With more, it may be the belief that is wrong.
+        distrust = 1 if self._other_errors.worst_excess else 2
+        row, surprise = self._curves.observe(row, self.posterior.weights, distrust)
+        self._other_errors = self._other_errors.after(surprise, quiet_readings**2)
         self._history.add(row)
-        self._curves.condition(row)
-        self._quiet_squares = self._quiet_squares + quiet_readings**2
         self._weigh()
         if self.posterior.strain > self._bearable_strain:
             self._follow_belief()
@@ -92,5 +94,5 @@ class JointMethod:
             self._history.count,
             self._curves.squares.copy(),
             self._curves.log_spread.copy(),
-            self._quiet_squares,
+            self._other_errors,
         )

@@ -9,6 +9,7 @@ from active_tactile.inference.arrays import Array
 from active_tactile.inference.belief import Belief
 from active_tactile.inference.channels import Calibration
 from active_tactile.inference.cloud import Cloud, normalised
+from active_tactile.inference.curves import WILD_SQUARE
 from active_tactile.inference.grid import Grid
 from active_tactile.inference.prior import Prior, distance_outside
 
@@ -16,6 +17,21 @@ from active_tactile.inference.prior import Prior, distance_outside
 _MARGIN = 0.1
 # The probability of being inside below which a run is outside the model.
 _MIN_INSIDE = 0.05
+
+
+@dataclass(frozen=True)
+class OtherErrors:
+    """Squared errors that do not move the belief: of quiet channels, and wild readings' excess."""
+
+    count: int = 0
+    total: float = 0.0
+    worst_excess: float = 0.0  # of any one step
+
+    def after(self, surprise: Array, quiet: Array) -> "OtherErrors":
+        """With one more step's squared errors, of the modelled and the quiet channels."""
+        excess = np.maximum(np.concatenate([surprise, quiet]) - WILD_SQUARE, 0).sum()
+        total = self.total + excess + np.minimum(quiet, WILD_SQUARE).sum()
+        return OtherErrors(self.count + len(quiet), total, max(self.worst_excess, excess))
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +45,7 @@ class Posterior:
     steps: int
     squares: Array  # (m, n), as in Curves
     log_spread: Array  # (n,)
-    quiet_squares: Array  # the sum of squared readings of each quiet channel
+    other_errors: OtherErrors
 
     @cached_property
     def log_density(self) -> Array:
@@ -53,8 +69,11 @@ class Posterior:
         """The squared errors of the best trained state, over what chance passes once in 1000."""
         if not self._inside.any():
             return np.inf
-        squares = self.squares.sum(axis=0)[self._inside].min() + self.quiet_squares.sum()
-        degrees = self.steps * (len(self.squares) + len(self.quiet_squares))
+        other = self.other_errors
+        # One wild step among several is a glitch, not a sign of another model.
+        forgiven = other.worst_excess if self.steps > 2 else 0.0
+        squares = self.squares.sum(axis=0)[self._inside].min() + other.total - forgiven
+        degrees = self.steps * len(self.squares) + other.count
         # Wilson and Hilferty's approximation of the χ² quantile.
         spread = 2 / (9 * degrees)
         return float(squares / (degrees * (1 - spread + 3.09 * np.sqrt(spread)) ** 3))

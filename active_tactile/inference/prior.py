@@ -65,7 +65,7 @@ class Prior:
 
     @cached_property
     def search_density(self) -> tuple[Marginal, ...]:
-        """Where to look for the state: wider than the prior, and never missing the trained range."""
+        """Where to look for the state: wider than the prior, and over the trained range too."""
         wider = [Marginal(own.points, np.sqrt(own.heights)) for own in self.belief.marginals]
         if self.gaussian is None:
             return tuple(wider)

@@ -60,7 +60,7 @@ class Tabulation:
                 table[channel, ..., start : start + 32] -= (
                     explained @ k.transpose(0, 2, 1)
                 ).transpose(1, 2, 0)
-        # Single precision halves the time of a step, but serves only while noise hides its rounding.
+        # Single precision halves the time of a step, but only serves while noise hides rounding.
         self._dtype = np.float32 if anchors.strengths.sum() < 2000 else np.float64
         self._table = ((table + table.transpose(0, 2, 1, 3)) / 2).astype(self._dtype)
         self.entries_per_state = table[..., 0].size
@@ -95,7 +95,7 @@ class Tabulation:
         return start[1].copy()
 
     def candidate_basis(self, actions: Array) -> Array:
-        """φ over the noise's action factor, (m, k, b); remembered, since candidates seldom change."""
+        """φ over the noise's action factor, (m, k, b); remembered, as candidates recur."""
         last = self._last_basis
         if last[0] != actions.tobytes():
             basis, scale = self._basis(actions)
@@ -103,7 +103,7 @@ class Tabulation:
         return last[1]
 
     def row(self, action: Array, observation: Array) -> tuple[Array, Array]:
-        """An observation as a row for `Curves.condition`, and the readings of the quiet channels."""
+        """An observation as a row for `Curves`, and the readings of the quiet channels."""
         channels = self._channels
         # Anything this far out is outside the model, and more would overflow single precision.
         readings = np.minimum(
@@ -164,13 +164,13 @@ def _action_anchors(model: Model) -> Anchors:
     unit = np.random.default_rng(0).uniform(-0.06, 1.06, (2000, len(low))).clip(-0.03, 1.03)
     pool = np.vstack([model.candidates, low + (high - low) * unit])
     limit = min(_MAX_BASIS, int(np.sqrt(_MAX_COVARIANCE_ENTRIES / len(gp.offset))))
-    # In units of the noise's variance. Above one dimension, a closer fit doubles the cost of a step.
+    # In units of the noise's variance. Above one dimension, a closer fit doubles a step's cost.
     tolerance = 0.003 if len(low) == 1 else 0.03
     return Anchors.pick(pool, scales[strengths > 0], strengths[strengths > 0], tolerance, limit)
 
 
 def _table_states(ranges: Array) -> tuple[Array | None, Array]:
-    """The table's axis in widths of the range (None if its states are scattered), and its states."""
+    """The table's axis in widths of the range (None if it has none), and its states."""
     if len(ranges) > 2:
         return None, Prior(ranges).sample(_SCATTERED_STATES, np.random.default_rng(0))
     inside = np.linspace(0, 1, 49 if len(ranges) == 1 else 9)

@@ -133,5 +133,7 @@ def _candidates(actions: Array) -> Array:
         return recorded
     if dimensions > 3:
         return recorded[np.random.default_rng(0).permutation(len(recorded))[:256]]
-    axes = np.linspace(*ranges_of(actions).T, {1: 33, 2: 13, 3: 6}[dimensions]).T
+    axes = [
+        np.linspace(low, high, {1: 33, 2: 13, 3: 6}[dimensions]) for low, high in ranges_of(actions)
+    ]
     return np.array(list(itertools.product(*axes)))
