@@ -122,7 +122,7 @@ class ShakeSorter:
     def drop(self, run_id: str, step: int, attempt: int, reason: str) -> None:
         """The live run gave up on this shake."""
         self._collect()
-        for shake in (s for grasp in self._open if grasp.run_id == run_id for s in grasp.shakes):
+        for shake in next((grasp.shakes for grasp in self._open if grasp.run_id == run_id), ()):
             if (shake.step, shake.attempt) == (step, attempt):
                 shake.dropped = reason if shake.dropped in ("", _SUPERSEDED) else shake.dropped
                 if self._pending and self._pending[0] is shake:
