@@ -8,7 +8,6 @@ extra. optbayesexpt is used if it is on PYTHONPATH (https://github.com/usnistgov
 """
 
 import argparse
-import resource
 import subprocess
 import sys
 import tempfile
@@ -186,17 +185,6 @@ def start_up(model: Model) -> str:
     return markdown.table(["Best of 3", "Seconds on the clock"], rows)
 
 
-def large_training(rows: int) -> str:
-    """Call this before other processes are started: their peak memory would count."""
-    start = time.perf_counter()
-    _python(f"from benchmarks.paper_runs import fit; fit('bump', 0, {rows})")
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return (
-        f"Training on {rows:,} rows: {usage.ru_utime + usage.ru_stime:.0f} s of CPU, "
-        f"{time.perf_counter() - start:.0f} s on the clock, {usage.ru_maxrss / 1024:.0f} MB.\n"
-    )
-
-
 def _python(program: str) -> None:
     subprocess.run([sys.executable, "-c", program], check=True, stdout=subprocess.DEVNULL)
 
@@ -210,15 +198,12 @@ def main() -> None:
     parser.add_argument("--sets", type=int, default=1, help="training sets (the protocol has 10)")
     parser.add_argument("--states", type=int, default=100, help="for each training set")
     parser.add_argument("--scaling", action="store_true", help="also tenfold points and steps")
-    parser.add_argument("--rows", type=int, help="also time training on so many rows")
-    parser.add_argument("--full", action="store_true", help="--sets 10 --scaling --rows 20000")
+    parser.add_argument("--full", action="store_true", help="--sets 10 --scaling")
     parser.add_argument("--seed", type=int, default=7000, help="of the first training set")
     parser.add_argument("--cache", help="a folder that keeps fitted models between runs")
     arguments = parser.parse_args()
     if arguments.full:
-        arguments.sets, arguments.scaling, arguments.rows = 10, True, 20_000
-    if arguments.rows:
-        print(large_training(arguments.rows))
+        arguments.sets, arguments.scaling = 10, True
 
     fitted = Memory(arguments.cache, verbose=0).cache(fit)
     seeds = range(arguments.seed, arguments.seed + arguments.sets)

@@ -11,6 +11,7 @@ from active_tactile.evaluation.comparison import (
 )
 from active_tactile.evaluation.outcome import Outcome
 from active_tactile.evaluation.prediction import predict_outputs
+from active_tactile.inference import Estimator
 from active_tactile.training.fit import fit_model
 
 ACTIONS = np.linspace(0, 1, 5)
@@ -95,3 +96,11 @@ def test_predictions_are_in_the_outputs_own_units(model):
     mean, variance = predict_outputs(model, np.array([[0.5]]), np.array([[0.75]]))
     np.testing.assert_allclose(mean, [[50, -100]], atol=6)
     np.testing.assert_allclose(np.sqrt(variance), 5, rtol=0.3)
+
+
+@pytest.mark.parametrize("method", ["gaussian", "particle"])
+def test_with_no_time_the_choice_is_the_best_of_the_scan(model, method):
+    hurried, patient = (Estimator(model, method, time_budget_s=budget) for budget in (0, None))
+    scanned = model.candidates[hurried.information().argmax()]
+    assert hurried.next_action() == scanned
+    assert patient.next_action() == pytest.approx(scanned, abs=0.03)
