@@ -30,7 +30,6 @@
 
   <!-- rosbags, gpytorch and torch come from pip: see docs/install.md. -->
   <exec_depend>python3-aiohttp</exec_depend>
-  <exec_depend>python3-charset-normalizer</exec_depend>
   <exec_depend>python3-filelock</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-joblib</exec_depend>

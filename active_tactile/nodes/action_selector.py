@@ -1,6 +1,7 @@
 """Serves `estimate_viscosity`: asks for one shake after another, each where it should tell most."""
 
 import json
+import time
 import uuid
 from dataclasses import dataclass, field
 from typing import Any
@@ -23,6 +24,8 @@ from active_tactile.nodes.process import spin
 from active_tactile.nodes.roster import Roster
 
 _SLACK_S = 15.0  # How much longer than its own length a shake may take to yield a result.
+_FAREWELL_S = 0.2  # For the executor to send a running goal's result before the node ends.
+_SHUT_DOWN = "the stack was shut down"
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,7 @@ class ActionSelector(Node):
         self._settings = declare(self, Settings)
         self._model = open_model(self._settings)
         self._goal: _Goal | None = None
+        self._closing = False
         self.health = Health(self, "waiting for the other nodes")
         self._runs = topics.RUN.publisher(self)
         self._commands = topics.COMMAND.publisher(self)
@@ -76,8 +80,12 @@ class ActionSelector(Node):
         )
 
     def destroy_node(self) -> None:
+        self._closing = True
         if self._goal:
-            self._end("the stack was shut down")
+            self._end(_SHUT_DOWN)
+            deadline = time.monotonic() + _FAREWELL_S
+            while time.monotonic() < deadline:
+                self.executor.spin_once(timeout_sec=0.02)
         self._server.destroy()
         super().destroy_node()
 
@@ -114,6 +122,8 @@ class ActionSelector(Node):
         return ""
 
     def _stack_problem(self) -> str:
+        if self._closing:
+            return _SHUT_DOWN
         theirs, ours = self._roster.setup, identity(self._model)
         for key in setups.differences(ours, theirs):
             return f"another node has {key} `{theirs[key]}`, not `{ours[key]}`; give all one model"

@@ -20,6 +20,7 @@ _DISCOVERY_S = 5.0
 _SETTLE_S = 1.0  # After the first stack is seen, how long a second one gets to show itself.
 _SILENCE_S = 5.0
 _CANCEL_S = 1.0
+_SILENT = "action_selector has fallen silent: it has died, or the network is cut"
 
 
 def find_namespace(stack: Stack, node_name: str = "action_selector") -> str:
@@ -48,11 +49,16 @@ class GoalClient(Node):
 
     def __init__(self, **options: Any) -> None:
         super().__init__(f"goal_client_{os.getpid()}", **options)
-        self.problem = "action_selector has not been heard"
+        self._reported = ""
         self._selector = Watchdog(_SILENCE_S)
         self._client = ActionClient(self, topics.ESTIMATE.type, topics.ESTIMATE.name)
         topics.HEARTBEAT.subscribe(self, self._on_heartbeat)
         wall_timer(self, BEAT_S, self._selector.tick)
+
+    @property
+    def problem(self) -> str:
+        """Why the stack would refuse a goal now, or nothing."""
+        return _SILENT if self._selector.silent else self._reported
 
     def destroy_node(self) -> None:
         self._client.destroy()
@@ -60,7 +66,7 @@ class GoalClient(Node):
 
     def _on_heartbeat(self, beat: Heartbeat) -> None:
         if beat.node == "action_selector":
-            self.problem = beat.problem
+            self._reported = beat.problem
             self._selector.feed()
 
     def wait_until_ready(self, stack: Stack, timeout_s: float = _DISCOVERY_S) -> None:
@@ -99,7 +105,7 @@ class GoalClient(Node):
         if interrupted:
             raise KeyboardInterrupt
         if not ended.done():
-            raise RunError("action_selector has fallen silent: it has died, or the network is cut")
+            raise RunError(_SILENT)
         result = ended.result().result
         if ended.result().status != GoalStatus.STATUS_SUCCEEDED:
             # A goal that never ran was the user's to mend.
