@@ -77,12 +77,12 @@ class Shaker:
         self.pose_rad: Array | None = None  # where the arm last came to rest
         self._unfit = ""  # why no shake fits at that pose
         self._wanted: Turn | None = None
-        self._run_heard_s = -np.inf
+        self._named_s = self._run_heard_s = -np.inf
         self._run_pose_rad: Array | None = None
         self._ended: deque[str] = deque(maxlen=256)
+        self._commands: deque[tuple[Command, float]] = deque(maxlen=16)  # and when each came
         self._served: Turn | None = None
-        self._pending: Command | None = None
-        self._pending_until_s = -np.inf
+        self._idle_since_s = -np.inf  # since the wanted shake could have begun
         self._sent: _Sent | None = None
         self._shake: tuple[Command, Following, Array] | None = None
         self._doubted, self._silent = False, ""
@@ -95,9 +95,10 @@ class Shaker:
     @property
     def problem(self) -> str:
         """Why no shake could begin, as of the last tick."""
-        if self._silent or self.pose_rad is not None:
+        # Between goals the pose must be known, since a goal is checked against it.
+        if self._silent or self._wanted or self._sent or self.joints.at_rest:
             return self._silent or self._unfit
-        return "the arm has not been seen at rest: check its driver, and that nothing moves it"
+        return "the arm is not at rest: wait, or stop whatever moves it"
 
     def on_joints(
         self, stamp_ns: int, names: Sequence[str], positions: Sequence[float], now_s: float
@@ -110,31 +111,30 @@ class Shaker:
         return True
 
     def on_run(self, turn: Turn, running: bool, now_s: float) -> None:
+        """Take the goal's state. A run that has ended, or was stopped here, never resumes."""
         wanted = self._wanted
-        if turn.run_id in self._ended or (wanted and _earlier(turn, wanted) and running):
+        if turn.run_id in self._ended:
             return
         if not running:
             self._end(turn.run_id, now_s)
-            return
-        if wanted and turn.run_id != wanted.run_id:
-            self.stop("a second goal began during this one: run only one stack", now_s)
-            self._ended.append(turn.run_id)
-            return
-        # A simulation outruns its messages: a shake that seems to be under way has been finished.
-        if turn != wanted and not self.timing.simulated:
-            self._brake(now_s)
-        self._wanted, self._run_heard_s = turn, now_s
-        self._advance(now_s)
+        elif wanted and turn.run_id != wanted.run_id:
+            reason = "a second goal began during another: run only one stack"
+            self.stop(reason, now_s)
+            self._refuse(turn, reason, now_s)
+        elif wanted is None or turn >= wanted:
+            if turn != wanted:
+                self._named_s = self._idle_since_s = now_s
+                # A simulation outruns its messages: a shake that seems under way is finished.
+                if not self.timing.simulated:
+                    self._brake(now_s)
+            self._wanted, self._run_heard_s = turn, now_s
+            self._advance(now_s)
 
     def on_command(self, command: Command, now_s: float) -> None:
-        turn, pending = command.turn, self._pending
-        known = [self._served, pending.turn if pending else None]
-        if turn.run_id in self._ended or any(k and (turn == k or _earlier(turn, k)) for k in known):
-            return
-        if pending and pending.turn == self._wanted and turn.run_id != pending.turn.run_id:
-            return
-        self._pending, self._pending_until_s = command, now_s + PATIENCE_S
-        self._advance(now_s)
+        """Take a command. It may overtake the message of its run, so it is kept for a moment."""
+        if all(command.turn != earlier.turn for earlier, _ in self._commands):
+            self._commands.append((command, now_s))
+            self._advance(now_s)
 
     def tick(self, now_s: float) -> None:
         """Act on silences. Call it every few hundredths of a second."""
@@ -149,16 +149,18 @@ class Shaker:
 
     def stop(self, reason: str, now_s: float) -> None:
         """Brake, and refuse the rest of the running goal."""
-        wanted = self._wanted
-        if wanted:
-            self._end(wanted.run_id, now_s)
-            self._report(Command(wanted, 0.0), Outcome.REFUSED, reason)
+        if self._wanted:
+            self._refuse(self._wanted, reason, now_s)
+
+    def _refuse(self, turn: Turn, reason: str, now_s: float) -> None:
+        self._end(turn.run_id, now_s)
+        self._report(Command(turn, 0.0), Outcome.REFUSED, reason)
 
     def _end(self, run_id: str, now_s: float) -> None:
         self._ended.append(run_id)
         if self._wanted and self._wanted.run_id == run_id:
             self._brake(now_s)
-            self._wanted = self._pending = self._run_pose_rad = None
+            self._wanted = self._run_pose_rad = None
 
     def _doubt(self, now_s: float) -> str:
         if self._wanted and now_s - self._run_heard_s > self.timing.run_timeout_s:
@@ -211,24 +213,27 @@ class Shaker:
         )
 
     def _advance(self, now_s: float) -> None:
-        """Note the end of a trajectory and the pose, then begin the pending shake if it is due."""
-        sent, command = self._sent, self._pending
+        """Note the end of a trajectory and the pose, then begin the wanted shake if it is due."""
+        sent = self._sent
         if sent and self._elapsed_s(sent, now_s) < sent.duration_s - _END_SLACK_S:
             return
         if sent:
             self._sent = self._shake = None
-            self._pending_until_s = now_s + PATIENCE_S
+            self._idle_since_s = now_s
         if self.joints.at_rest:
             self._take_pose()
-        if command is None:
+        if not (command := self._due()):
             return
-        named = command.turn == self._wanted
-        if now_s > self._pending_until_s:
-            self._pending = None
-            if named:
-                self.stop("the arm does not come to rest: check that nothing else moves it", now_s)
-        elif named and self.joints.at_rest and not self._doubt(now_s):
+        if self.joints.at_rest and not self._doubt(now_s):
             self._begin(command, now_s)
+        elif now_s - self._idle_since_s > PATIENCE_S:
+            self.stop("the arm does not come to rest: check that nothing else moves it", now_s)
+
+    def _due(self) -> Command | None:
+        for command, came_s in self._commands:
+            if command.turn == self._wanted != self._served and came_s > self._named_s - PATIENCE_S:
+                return command
+        return None
 
     def _take_pose(self) -> None:
         # An arm sags a little below its command. Measuring anew for each shake would add that up.
@@ -245,7 +250,7 @@ class Shaker:
 
     def _begin(self, command: Command, now_s: float) -> None:
         assert self.pose_rad is not None
-        self._pending, self._served = None, command.turn
+        self._served = command.turn
         if self._run_pose_rad is None:
             self._run_pose_rad = self.pose_rad
         offsets = self.pose_rad - self._run_pose_rad
@@ -276,7 +281,3 @@ class Shaker:
     def _start(self, trajectory: Trajectory, now_s: float, delay_s: float = 0.0) -> None:
         self._sent = _Sent(self.joints.clock_ns, now_s, delay_s + trajectory.duration_s)
         self._send(trajectory)
-
-
-def _earlier(turn: Turn, other: Turn) -> bool:
-    return turn.run_id == other.run_id and turn < other

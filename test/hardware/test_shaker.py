@@ -94,6 +94,17 @@ def test_a_command_left_without_its_run_expires(bench):
     assert not bench.sent
 
 
+def test_the_next_goals_command_may_overtake_the_end_of_the_last(bench):
+    bench.shake()
+    bench.wait(2.2)
+    bench.shake(step=1)
+    bench.command(run_id="next")
+    bench.cancel()
+    bench.name(run_id="next")
+    bench.wait(0.5)
+    assert bench.outcomes == [Outcome.STARTED] * 2
+
+
 def test_late_and_repeated_messages_change_nothing(bench):
     bench.shake(step=1)
     bench.wait(1)
@@ -241,6 +252,7 @@ def test_an_arm_that_sags_does_not_sink_shake_by_shake(bench):
 def test_an_arm_that_something_else_moves_is_not_shaken(bench):
     bench.measure = lambda q: q + 0.05 * bench.time_s
     bench.wait(0.1)
+    assert "not at rest" in bench.shaker.problem
     bench.shake()
     bench.wait(2.5)
     assert not bench.sent
