@@ -3,7 +3,9 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
+from itertools import chain, product
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from joblib import Parallel, cpu_count, delayed
@@ -17,12 +19,19 @@ _PROFILE = ShakeProfile()
 _PERIOD_NS = round(_PROFILE.period_s * 1e9)
 # As if the bottle were changed. It also tells grasps apart in a copy that has only the sensors.
 _BETWEEN_GRASPS_NS = 30 * 10**9
-_GRASPS_PER_WORKER = 2  # in one batch, which is held in memory
-# Each rig's module, and the number of shakes below which starting workers costs more than it saves.
+# Each rig's module, and the shakes that a worker takes at once. The built-in simulator is far
+# faster in batches; Gazebo runs one grasp at a time.
 _RIGS = {
-    "sim": ("active_tactile.simulation.recording", 40),
+    "sim": ("active_tactile.simulation.recording", 100),
     "gazebo": ("active_tactile.simulation.gazebo.recording", 1),
 }
+
+
+class _Planned(NamedTuple):
+    viscosity_cst: float
+    frequencies_hz: list[float]
+    seed: int
+    offset_ns: int
 
 
 def record_simulated(
@@ -41,36 +50,39 @@ def record_simulated(
     refuse_existing(path)
     if rig == "gazebo":
         import_module("active_tactile.simulation.gazebo.processes").require_gazebo()
-    plan = [(cst, number) for number in range(grasps) for cst in viscosities_cst]
     spacing_ns = (1 + shakes) * _PERIOD_NS + _BETWEEN_GRASPS_NS
-    jobs = min(cpu_count(), len(plan)) if len(plan) * (1 + shakes) > _RIGS[rig][1] else 1
-    tasks = [
-        delayed(_simulate)(rig, cst, number, shakes, seed, _BETWEEN_GRASPS_NS + index * spacing_ns)
-        for index, (cst, number) in enumerate(plan)
-    ]
-    size = jobs * _GRASPS_PER_WORKER
+    plan: list[_Planned] = []
+    for number, cst in product(range(grasps), viscosities_cst):
+        # Other seeds and other liquids give other grasps, and so other run ids.
+        rng = np.random.default_rng([seed, int(np.float64(cst).view(np.uint64)), number])
+        grasp_seed, offset_ns = (
+            int(rng.integers(2**32)),
+            _BETWEEN_GRASPS_NS + len(plan) * spacing_ns,
+        )
+        plan.append(_Planned(cst, recording_schedule(shakes, rng).tolist(), grasp_seed, offset_ns))
+    size = max(_RIGS[rig][1] // (1 + shakes), 1)
+    tasks = [delayed(_simulate)(rig, plan[at : at + size]) for at in range(0, len(plan), size)]
+    jobs = min(cpu_count(), len(tasks))
+
     with Parallel(jobs) as parallel:
-        progress(0, len(plan))
-        batch = parallel(tasks[:size])  # What the simulator refuses leaves no empty bag behind.
-        # A thread writes while the next batch is simulated, and Ctrl-C cannot break into it.
+        progress(0, len(tasks))
+        batches = parallel(tasks[:jobs])  # What the simulator refuses leaves no empty bag behind.
+        # A thread writes while the next round is simulated, and Ctrl-C cannot break into it.
         with BagWriter(path) as bag, ThreadPoolExecutor(1) as writer:
-            for done in range(size, len(plan) + size, size):
-                written = writer.map(bag.write_grasp, batch)
-                progress(min(done, len(plan)), len(plan))
-                batch = parallel(tasks[done : done + size])
+            for done in range(jobs, len(tasks) + jobs, jobs):
+                written = writer.map(bag.write_grasp, chain.from_iterable(batches))
+                progress(min(done, len(tasks)), len(tasks))
+                batches = parallel(tasks[done : done + jobs])
                 list(written)  # Raises what the writer met.
 
 
-def _simulate(
-    rig: str, cst: float, number: int, shakes: int, seed: int, offset_ns: int
-) -> list[Entry]:
+def _simulate(rig: str, plan: list[_Planned]) -> list[list[Entry]]:
     simulator = import_module(_RIGS[rig][0])
-    # Other seeds and other liquids give other grasps, and so other run ids.
-    rng = np.random.default_rng([seed, int(np.float64(cst).view(np.uint64)), number])
-    grasp_seed = int(rng.integers(2**32))
-    frequencies_hz = recording_schedule(shakes, rng)
-    (samples,) = simulator.simulate_samples([cst], frequencies_hz[None], [grasp_seed])
-    starts_ns = [step * _PERIOD_NS for step in range(1 + shakes)]
     setup = simulator.simulated_setup(_PROFILE)
-    run_id = f"{rig}-{grasp_seed:08x}"
-    return encode_grasp(run_id, cst, frequencies_hz.tolist(), starts_ns, samples, setup, offset_ns)
+    viscosities_cst, schedules_hz, seeds, _ = zip(*plan, strict=True)
+    simulated = simulator.simulate_samples(viscosities_cst, np.array(schedules_hz), seeds)
+    starts_ns = [step * _PERIOD_NS for step in range(len(schedules_hz[0]))]
+    return [
+        encode_grasp(f"{rig}-{seed:08x}", cst, schedule_hz, starts_ns, samples, setup, offset_ns)
+        for (cst, schedule_hz, seed, offset_ns), samples in zip(plan, simulated, strict=True)
+    ]
