@@ -49,16 +49,11 @@ class GoalClient(Node):
 
     def __init__(self, **options: Any) -> None:
         super().__init__(f"goal_client_{os.getpid()}", **options)
-        self._reported = ""
+        self.problem = _SILENT  # Why the stack would refuse a goal now.
         self._selector = Watchdog(_SILENCE_S)
         self._client = ActionClient(self, topics.ESTIMATE.type, topics.ESTIMATE.name)
         topics.HEARTBEAT.subscribe(self, self._on_heartbeat)
-        wall_timer(self, BEAT_S, self._selector.tick)
-
-    @property
-    def problem(self) -> str:
-        """Why the stack would refuse a goal now, or nothing."""
-        return _SILENT if self._selector.silent else self._reported
+        wall_timer(self, BEAT_S, self._on_tick)
 
     def destroy_node(self) -> None:
         self._client.destroy()
@@ -66,8 +61,13 @@ class GoalClient(Node):
 
     def _on_heartbeat(self, beat: Heartbeat) -> None:
         if beat.node == "action_selector":
-            self._reported = beat.problem
+            self.problem = beat.problem
             self._selector.feed()
+
+    def _on_tick(self) -> None:
+        self._selector.tick()
+        if self._selector.silent:
+            self.problem = _SILENT
 
     def wait_until_ready(self, stack: Stack, timeout_s: float = _DISCOVERY_S) -> None:
         """Give a stack that is starting the time to get ready."""

@@ -1,5 +1,6 @@
 """The life of a process that runs nodes: start, Ctrl-C and a clean end."""
 
+import os
 import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -11,11 +12,13 @@ from rclpy.node import Node
 from threadpoolctl import threadpool_limits
 
 from active_tactile.errors import InputError, RunError
+from active_tactile.resources import share_path
 
 
 @contextmanager
 def ros_context(arguments: Sequence[str] = (), domain_id: int | None = None) -> Iterator[Context]:
     """A context that outlives Ctrl-C, so that nodes can still publish while they shut down."""
+    os.environ.setdefault("FASTRTPS_DEFAULT_PROFILES_FILE", str(share_path("config/fastdds.xml")))
     context = Context()
     context.init(list(arguments), domain_id=domain_id)
     try:
