@@ -49,7 +49,8 @@ class Timing:
 
     joint_timeout_s: float = 0.25
     run_timeout_s: float = 0.4
-    # A simulator's time runs at any speed, and stands still between a goal's trajectories.
+    # A simulator's time runs at any speed, and may stand still. Its silence is left to the
+    # nodes that keep its clock.
     simulated: bool = False
 
 
@@ -169,10 +170,8 @@ class Shaker:
 
     def _silence(self, now_s: float) -> str:
         joints = self.joints
-        heard_s = joints.heard_s
-        if self.timing.simulated and heard_s > -np.inf:
-            heard_s = max(heard_s, self._sent.wall_s) if self._sent else now_s
-        if now_s - heard_s <= self.timing.joint_timeout_s:
+        paused = self.timing.simulated and joints.heard_s > -np.inf
+        if paused or now_s - joints.heard_s <= self.timing.joint_timeout_s:
             return ""
         if joints.heard_s == -np.inf and joints.flaw:
             return f"the arm's joint states are unusable, {joints.flaw}: check the arm's profile"

@@ -40,7 +40,7 @@ class Settings(ShakeSettings, ArmSettings):
         high=60,
     )
     simulated: bool = parameter(
-        False, "The arm's time may run at any speed, and stand still between shakes"
+        False, "The arm's time may run at any speed, or stand still, so its silence is no fault"
     )
 
 

@@ -131,16 +131,19 @@ def test_the_next_shake_waits_for_the_rest(speed):
     assert np.diff(bench.sent) == pytest.approx([PROFILE.period_s], abs=0.03)
 
 
-def test_simulated_time_may_stand_still_between_shakes_but_not_during_one():
+def test_simulated_time_may_stand_still_between_shakes_and_during_one():
     bench = Bench(speed=50)
     bench.shake()
     bench.wait(PROFILE.period_s)
     bench.wall_s += 60
     bench.shake(step=1)
-    assert bench.outcomes == [Outcome.STARTED] * 2
-    bench.streaming = False
-    bench.wait(20)
-    assert "joint states have stopped" in bench.reports[-1][1]
+    bench.wait(1)
+    for _ in range(600):
+        bench.wall_s += 0.1
+        bench.name(step=1)
+        bench.shaker.tick(bench.wall_s)
+    bench.wait(2)
+    assert (len(bench.sent), bench.outcomes) == (2, [Outcome.STARTED] * 2)
 
 
 def test_a_simulation_that_is_ahead_of_its_joint_states_gets_time_to_brake():
