@@ -23,9 +23,9 @@ from active_tactile.hardware.joint_protocol import (
 from active_tactile.hardware.port import LinkError, NoAnswer, Port, Refused
 
 T = TypeVar("T")
-_TRIES = 3
-# A reply takes under 10 ms on the wire. Three tries must leave time to stop the arm within 1 s.
-_REPLY_S = 0.15
+# A reply takes under 10 ms on the wire. Two quick tries leave time to stop the arm within 1 s,
+# and a patient one keeps the connection through a hiccup.
+_QUICK_S, _PATIENT_S = 0.1, 0.3
 _SETTLE_S = 0.1
 # What the controller says of a line that noise has changed. Such a line is sent again.
 _GARBLED = {ERRORS.index(name) for name in ("too few parameters", "unknown command", "bad format")}
@@ -45,13 +45,17 @@ def _lines(port: Port, duration_s: float) -> Iterator[str]:
 def is_joint_controller(port: Port) -> bool:
     """Whether the port answers `ver`. The tactile controller takes no notice of text."""
     port.write(_END_LINE + Line("ver").encode())
-    return any(text.upper().startswith("VER=") for text in _lines(port, 2 * _REPLY_S))
+    return any(text.upper().startswith("VER=") for text in _lines(port, _PATIENT_S))
 
 
 class JointLink:
-    """Connecting and closing change nothing in the hand, so a held bottle stays held."""
+    """Connecting and closing change nothing in the hand, so a held bottle stays held.
 
-    def __init__(self, url: str) -> None:
+    `on_trouble` hears of a command that has failed twice, before the last try.
+    """
+
+    def __init__(self, url: str, on_trouble: Callable[[LinkError], None] = lambda _: None) -> None:
+        self._on_trouble = on_trouble
         self._port = Port(url)
         try:
             self._port.write(_END_LINE)
@@ -83,7 +87,7 @@ class JointLink:
     def stop(self) -> None:
         """Halt a move, with the motors on. The reply's wording is not documented."""
         self._port.write(Line("stop").encode())
-        next(_lines(self._port, _REPLY_S), None)
+        next(_lines(self._port, _QUICK_S), None)
 
     def close(self) -> None:
         """Give the port back, and leave the motors as they are."""
@@ -101,10 +105,12 @@ class JointLink:
             f"{where} does not answer: check the hand's power and the cable, and that the two "
             "cables are not swapped"
         )
-        for _ in range(_TRIES):
-            self._port.read(0)  # late replies to earlier commands
+        self._port.read(0)  # late replies to earlier commands
+        for timeout_s in (_QUICK_S, _QUICK_S, _PATIENT_S):
+            if timeout_s == _PATIENT_S:
+                self._on_trouble(failure)
             self._port.write(command.encode())
-            reply = self._await(command.name)
+            reply = self._await(command.name, timeout_s)
             if isinstance(reply, Refusal):
                 failure = Refused(f"{where} refused `{command.name}`", reply.code, ERRORS)
                 if reply.code not in _GARBLED:
@@ -116,8 +122,8 @@ class JointLink:
                     failure = LinkError(f"{where} is garbled, {error}: check the cable")
         raise failure
 
-    def _await(self, name: str) -> Line | Refusal | None:
-        for text in _lines(self._port, _REPLY_S):
+    def _await(self, name: str, timeout_s: float) -> Line | Refusal | None:
+        for text in _lines(self._port, timeout_s):
             with suppress(BadLine):
                 reply = parse_line(text)
                 if isinstance(reply, Refusal) or reply.name == name:

@@ -70,6 +70,10 @@ class Driver(LifecycleNode, Generic[S]):
         self._calls.append(partial(call, *arguments))
         self._called.trigger()
 
+    def report_fault(self, error: LinkError) -> None:
+        """Make a fault the node's problem, which stops the arm."""
+        self.soon(setattr, self.health, "problem", str(error))
+
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
         self.health.problem = self._connecting
         self.stopping.clear()
@@ -101,7 +105,7 @@ class Driver(LifecycleNode, Generic[S]):
             try:
                 self.serve()
             except LinkError as error:
-                self.soon(setattr, self.health, "problem", str(error))
+                self.report_fault(error)
                 self.stopping.wait(_RETRY_S)
             except Exception as error:
                 # The heartbeat must not go on saying "ready" for a thread that has died.

@@ -98,14 +98,13 @@ class SdhHand(Driver[Settings]):
     def serve(self) -> None:
         reason = "sdh_hand was stopped"
         try:
-            with JointLink(self.settings.port) as link:
+            with JointLink(self.settings.port, self.report_fault) as link:
                 hand = Hand(link, self._plan, self._touch, self.settings.temperature_limit_c)
                 self.soon(self.health.values.update, {"firmware": link.firmware})
                 try:
                     self._drive(hand)
                 except LinkError as error:
-                    # At once, since halting waits for an answer that is unlikely to come.
-                    self.soon(setattr, self.health, "problem", reason := str(error))
+                    reason = str(error)
                     raise
                 finally:
                     hand.abandon(reason)

@@ -77,7 +77,7 @@ class SdhTactile(Driver[Settings]):
                     arrival = link.read(silence_s)
                 except LinkError as error:
                     # At once, since closing waits for an answer that is unlikely to come.
-                    self.soon(setattr, self.health, "problem", str(error))
+                    self.report_fault(error)
                     raise
                 now_ns = clock.now().nanoseconds
                 stamp_ns = controller_clock.stamp(arrival.frame.time_ms, now_ns, arrival.transit_s)

@@ -87,6 +87,19 @@ def test_the_same_bytes_work_over_tcp(emulator):
         thread.join()
 
 
+def test_a_silence_is_reported_early_and_a_short_one_keeps_the_connection(emulator):
+    troubles = []
+
+    def mend(trouble):
+        troubles.append(trouble)
+        emulator.joints.silent = False
+
+    with JointLink(emulator.joints.port, mend) as link:
+        emulator.joints.silent = True
+        assert link.get("con", 1) == Mode.POSE
+    assert "does not answer" in str(troubles[-1])
+
+
 def test_a_refusal_is_given_in_words(emulator):
     emulator.joints.chatty = True
     with JointLink(emulator.joints.port) as link, pytest.raises(Refused, match="out of range"):
