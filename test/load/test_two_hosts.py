@@ -103,8 +103,9 @@ def test_goals_cross_a_lossy_link_and_cutting_it_stops_the_arm(hosts, clock_offs
                 watcher.kill()
         times_s, angles = np.array(after).T
         moved_s = times_s[np.abs(angles - angles[-1]) > 0.001].max() - cut_s
-        print(f"at rest {moved_s:.2f} s after the cut; {goal.communicate()[1].splitlines()[-1]}")
+        print(f"at rest {moved_s:.2f} s after the cut")
         assert moved_s < 1
+        assert "the network is cut" in goal.communicate()[1]
         assert goal.returncode == 1
 
         for host in hosts:
