@@ -50,6 +50,16 @@ class Anchors:
         kernel = self.strengths @ parts.reshape(len(parts), -1)
         return kernel.reshape(len(points), -1) @ self.projection.T
 
+    def loadings(self, points: Array, length_scales: Array) -> Array:
+        """The basis's weights for correlation(·, point), for each row of scales: (m, b, k)."""
+        return self.projection @ correlation(self.points, points, length_scales)
+
+    def covariance(self, length_scales: Array, variances: Array) -> Array:
+        """Of the basis's weights for a GP, for each row of scales: (m, b, b)."""
+        return (
+            variances[:, None, None] * self.loadings(self.points, length_scales) @ self.projection.T
+        )
+
     def error(self, basis: Array) -> Array:
         """The variance left unexplained at the points with this basis: (k,)."""
         return np.maximum(self.strengths.sum() - np.square(basis).sum(axis=1), 0)

@@ -65,10 +65,10 @@ def _local_gaussians(
 ) -> tuple[Array, Array]:
     """Centres (k, dθ) and Cholesky factors (k, dθ, dθ) of Gaussians that cover weighted states.
 
-    Half take their shape from their neighbours, and so follow ridges and separate peaks.
+    Each takes its shape from a share of the mass nearest to it, and so follows ridges and peaks.
     """
     weights = normalised(log_weights)
-    while 1 / (weights @ weights) < len(weights) / 10:
+    while 1 / (weights @ weights) < len(weights) / 5:
         log_weights = log_weights * 0.7
         weights = normalised(log_weights)
     offsets = states - weights @ states
@@ -83,7 +83,7 @@ def _local_gaussians(
     distances = np.einsum("knd,knd->kn", offsets @ np.linalg.inv(overall + ridge), offsets)
     nearest = np.argsort(distances, axis=1)
     shares = weights[nearest]
-    reach = np.resize([0.2, 0.6], _KERNELS)[:, None]
+    reach = np.resize([0.05, 0.15, 0.3], _KERNELS)[:, None]
     shares *= (np.cumsum(shares, axis=1) < reach) | (np.arange(len(states)) < 4 * states.shape[1])
     offsets = np.take_along_axis(offsets, nearest[:, :, None], axis=1)
     local = (

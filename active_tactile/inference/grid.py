@@ -11,7 +11,7 @@ from active_tactile.inference.prior import Prior
 
 # Shares of the nodes: where the posterior is, where it bends, and spread over the prior so that
 # a faded peak can come back.
-_SHARES = (0.25, 0.5, 0.25)
+_MASS_SHARE, _BEND_SHARE, _SEARCH_SHARE = 0.25, 0.5, 0.25
 # (spacing / deviation)² up to which interpolation between the nodes recovers a peak.
 _MAX_ROUGHNESS = 4.0
 
@@ -24,11 +24,11 @@ _HERMITE = np.array([[1, 0, -3, 2], [0, 0, 3, -2], [0, 1, -2, 1], [0, 0, -1, 1]]
 class Grid:
     """A product of unevenly spaced axes. Methods take a posterior at `states`, as (n,) arrays."""
 
-    def __init__(self, prior: Prior, side: int, densities: Sequence[Marginal] = ()) -> None:
+    def __init__(self, prior: Prior, side: int, axes: Sequence[Array] = ()) -> None:
         self._prior, self._side = prior, side
         levels = np.linspace(0, 1, side)
-        self._axes = [density.quantile(levels) for density in densities or prior.search_density]
-        self._widths = [cell_widths(axis) for axis in self._axes]
+        self._axes = axes or [density.quantile(levels) for density in prior.search_density]
+        self._widths = [_widths(axis) for axis in self._axes]
         self._volumes = reduce(np.multiply.outer, self._widths)
         mesh = np.meshgrid(*self._axes, indexing="ij")
         self.states = np.stack(mesh, axis=-1).reshape(-1, len(mesh))
@@ -43,20 +43,18 @@ class Grid:
         return float(max(means) / _MAX_ROUGHNESS)
 
     def redrawn(self, log_density: Array, weights: Array) -> "Grid":
-        densities = []
-        for dimension, (axis, widths) in enumerate(zip(self._axes, self._widths, strict=True)):
-            roughness = self._roughness(log_density, dimension)
-            # A peak between nodes may be higher than they are, by up to roughness / 8.
-            hope = self._along(log_density + self.log_volumes, dimension) + roughness / 8
-            best = (log_density + self.log_volumes).max()
-            bends = np.sqrt(roughness + 1e-6) * np.exp(np.minimum(hope - best, 0) / 4)
-            parts = [
-                Marginal(axis, self._along(weights, dimension).sum(axis=0) / widths),
-                Marginal(axis, bends.max(axis=0) / widths),
-                self._prior.search_density[dimension],
-            ]
-            densities.append(Marginal.mixture(*zip(_SHARES, parts, strict=True)))
-        return Grid(self._prior, self._side, densities)
+        axes = []
+        for dimension, search in enumerate(self._prior.search_density):
+            masses = self._along(weights, dimension).sum(axis=0)
+            bends = self._bends(log_density, dimension)
+            needs = _MASS_SHARE * masses + _BEND_SHARE * bends / bends.sum()
+            axis, points = self._axes[dimension], np.union1d(self._axes[dimension], search.points)
+            # Each node's need is split between the spaces on its two sides.
+            needed = np.interp(points, axis, np.r_[0, np.cumsum(needs[1:] + needs[:-1]) / 2])
+            searched = np.interp(points, search.points, search.cumulative / search.cumulative[-1])
+            needed += _SEARCH_SHARE * searched
+            axes.append(np.interp(np.linspace(0, needed[-1], self._side), needed, points))
+        return Grid(self._prior, self._side, axes)
 
     def belief(self, log_density: Array, weights: Array) -> Belief:
         marginals = []
@@ -70,12 +68,29 @@ class Grid:
         rows = values.reshape(-1, self._side)
         return rows if dimension == len(self._axes) - 1 else rows.T
 
+    def _bends(self, log_density: Array, dimension: int) -> Array:
+        """How many nodes each one along an axis should become, where the posterior may matter."""
+        own_share = self._widths[dimension] / cell_widths(self._axes[dimension])
+        roughness = self._roughness(log_density, dimension) * own_share
+        masses = self._along(log_density + self.log_volumes, dimension)
+        # Beside a highest node, a peak may be higher still, by up to roughness / 8.
+        logs = np.pad(self._along(log_density, dimension), [(0, 0), (1, 1)], "edge")
+        hope = masses + roughness / 8 * (logs[:, 1:-1] >= np.maximum(logs[:, :-2], logs[:, 2:]))
+        relevance = np.exp(np.minimum(hope - masses.max(), 0) / 9)
+        return (np.sqrt(roughness + 1e-6) * relevance).max(axis=0)
+
     def _roughness(self, log_density: Array, dimension: int) -> Array:
         """(spacing / deviation)² at each node, from how the log density bends along an axis."""
         logs, axis = self._along(log_density, dimension), self._axes[dimension]
         slopes = np.zeros((len(logs), self._side + 1))
         slopes[:, 1:-1] = (logs[:, 1:] - logs[:, :-1]) / (axis[1:] - axis[:-1])
         return np.maximum(slopes[:, :-1] - slopes[:, 1:], 0) * self._widths[dimension]
+
+
+def _widths(axis: Array) -> Array:
+    """The trapezoid rule's, but a node on a peak's flank does not answer for a void beside it."""
+    steps = np.pad(axis[1:] - axis[:-1], 1, "edge")
+    return np.minimum((steps[1:] + steps[:-1]) / 2, 1.5 * np.minimum(steps[1:], steps[:-1]))
 
 
 def _interpolated(axis: Array, logs: Array) -> Marginal:

@@ -16,7 +16,7 @@ from active_tactile.inference.tabulation import tabulation_of
 # keep the covariances that a step updates within the processor's cache.
 _GRID_SIDES = {1: (64, 256), 2: (20, 40)}
 _STEP_ENTRIES = 200_000
-_MAX_REDRAWS = 12
+_MAX_REDRAWS = 20
 # A grid that is still strained after this many has met a slanted ridge, which particles can follow.
 _MAX_PLANE_REDRAWS = 2
 
@@ -45,6 +45,8 @@ class JointMethod:
         row, surprise = self._curves.observe(row, self.posterior.weights, distrust)
         self._other_errors = self._other_errors.after(surprise, quiet_readings**2)
         self._history.add(row)
+        if self._curves.mean.dtype != self._table.precision(self._history.count):
+            self._curves = self.curves_at(self._support.states)
         self._weigh()
         if self.posterior.strain > self._bearable_strain:
             self._follow_belief()
@@ -63,7 +65,7 @@ class JointMethod:
 
     def curves_at(self, states: Array) -> Curves:
         """The curves of any states (n, dθ), given all observations so far."""
-        return self._history.replay(self._table.curves(states))
+        return self._history.replay(self._table.curves(states, self._history.count))
 
     def _follow_belief(self) -> None:
         """Redraw the states until they resolve the posterior."""

@@ -1,0 +1,45 @@
+import numpy as np
+import pytest
+from toy_models import BIASED, CUBE, PLANE, SLOPED, Toy, fitted
+
+
+def is_doubted(belief):
+    return (
+        belief.outside_model
+        and (np.diff(belief.interval()) > 1.5).all()
+        and (belief.std > 0.4).all()
+    )
+
+
+@pytest.mark.parametrize("toy", [SLOPED, BIASED])
+@pytest.mark.parametrize("state", [-3.0, 1.8])
+def test_a_state_far_beyond_the_range_is_flagged_with_a_wide_interval(toy, state):
+    assert is_doubted(toy.run(state).belief)
+
+
+@pytest.mark.parametrize("state", [-1.0, 1.0])
+def test_the_ends_of_the_range_are_inside(state):
+    assert not any(SLOPED.run(state, seed=seed).belief.outside_model for seed in range(10))
+
+
+@pytest.mark.parametrize("toy", [SLOPED, PLANE, CUBE])
+@pytest.mark.parametrize("size", [3.0, 1e30])
+def test_readings_that_no_state_gives_are_flagged(toy, size):
+    def spoil(step, y):
+        return y + size * (-1) ** step
+
+    assert is_doubted(toy.run([0.2] * toy.states, steps=5, spoil=spoil).belief)
+
+
+def test_outputs_that_stop_agreeing_are_flagged_though_their_channel_tells_nothing():
+    twins = Toy(lambda s, x: np.c_[s * (1 + x), s * (1 + x)])
+    assert len(fitted(twins).model.channels.gp.offset) == 1
+    assert not twins.run(0.2).belief.outside_model
+    assert is_doubted(twins.run(0.2, spoil=lambda step, y: y + np.array([0.3, -0.3])).belief)
+
+
+def test_one_glitch_neither_alarms_nor_moves_the_estimate():
+    clean = SLOPED.run(0.2).belief
+    glitched = SLOPED.run(0.2, spoil=lambda step, y: y + 2.0 * (step == 5)).belief
+    assert not glitched.outside_model
+    assert glitched.mean == pytest.approx(clean.mean, abs=clean.std[0])
