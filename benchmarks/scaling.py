@@ -83,7 +83,7 @@ def main() -> None:
         (CUBE, 500),
     ]
     if parser.parse_args().full:
-        cases += [(BUMP, 20_000), (WAVES, 20_000)]
+        cases += [(WAVES, 20_000)]
     BUMP.fit(seed=0, points=20)  # imports torch, which is no part of the times
     with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
         rows = [measure(*case, Path(folder)) for case in cases]

@@ -17,8 +17,6 @@ from active_tactile.inference.tabulation import tabulation_of
 _GRID_SIDES = {1: (64, 256), 2: (20, 40)}
 _STEP_ENTRIES = 200_000
 _MAX_REDRAWS = 20
-# A grid that is still strained after this many has met a slanted ridge, which particles can follow.
-_MAX_PLANE_REDRAWS = 2
 
 
 class JointMethod:
@@ -72,7 +70,8 @@ class JointMethod:
         for attempt in range(_MAX_REDRAWS):
             old, logs = self._support, self.posterior.log_density
             support: Grid | Cloud
-            if len(self._prior.bounds) > 1 and attempt >= _MAX_PLANE_REDRAWS:
+            if len(self._prior.bounds) > 1 and attempt:
+                # A plane grid that fails at once has met a slanted ridge, which particles follow.
                 support = Cloud(self._prior, self._rng, (old.states, logs + old.log_volumes))
             else:
                 support = old.redrawn(logs, self.posterior.weights)
