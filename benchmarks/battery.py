@@ -7,7 +7,6 @@ FOLDER holds impedance.csv and frequencies.csv of Buchicchio, De Angelis, Santon
 electrical-and-electronic-measurement/state-of-charge-with-EIS-and-CNN.
 """
 
-import argparse
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +14,7 @@ import pandas as pd
 
 from active_tactile.evaluation.comparison import Specimen
 from active_tactile.training.fit import fit_model
-from benchmarks.real_data import Split, report
+from benchmarks.real_data import Split, command_line, report
 
 STATE, ACTION, OUTPUTS = ["SOC"], ["log10_hz"], ["resistance", "reactance"]
 
@@ -51,12 +50,7 @@ def hold_out(table: pd.DataFrame, cell: int, seed: int) -> Split:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--seed", type=int, default=0)
-    arguments = parser.parse_args()
+    arguments = command_line(__doc__)
     table = read_impedances(arguments.folder)
     splits = [hold_out(table, cell, arguments.seed) for cell in table["BATTERY_ID"].unique()]
     report(splits, steps=(4, 10), seed=arguments.seed)

@@ -7,7 +7,6 @@ Albini, Maiolino, Mastrogiovanni and Cannata (2022). The state is the grip's set
 taxel reading, so the features leave that mean out, and keep only the vibration.
 """
 
-import argparse
 import re
 import tarfile
 from pathlib import Path
@@ -20,7 +19,7 @@ from active_tactile.features.fourier import magnitudes
 from active_tactile.features.signal import detrended, first_component
 from active_tactile.inference.arrays import Array
 from active_tactile.training.fit import fit_model
-from benchmarks.real_data import Split, report
+from benchmarks.real_data import Split, command_line, report
 
 # The fabrics with every set-point, speed and repeat.
 FABRICS = ("BeigeCotton", "BrownCotton", "Canvas", "Linen")
@@ -74,12 +73,7 @@ def hold_out(table: pd.DataFrame, repeat: str, seed: int) -> Split:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--seed", type=int, default=0)
-    arguments = parser.parse_args()
+    arguments = command_line(__doc__)
     splits = [
         hold_out(slides, repeat, arguments.seed)
         for _, slides in read_slides(arguments.folder).groupby("fabric")

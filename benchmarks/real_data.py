@@ -1,7 +1,9 @@
 """Holding out part of a real data set, and comparing policies and likelihoods on it."""
 
+import argparse
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -20,6 +22,15 @@ class Split:
 
     model: Model
     specimens: Sequence[Specimen]
+
+
+def command_line(description: str | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description=description, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--seed", type=int, default=0)
+    return parser.parse_args()
 
 
 def report(splits: Sequence[Split], steps: Sequence[int], seed: int) -> None:

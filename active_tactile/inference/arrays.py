@@ -36,6 +36,12 @@ def as_vector(values: ArrayLike, names: tuple[str, ...], what: str) -> Array:
     return vector
 
 
+def as_each(values: ArrayLike, names: tuple[str, ...], what: str) -> Array:
+    """Like `as_vector`, but one number may serve every name."""
+    numbers = as_numbers(values, what)
+    return as_vector(numbers if numbers.ndim else np.full(len(names), numbers), names, what)
+
+
 def as_rows(values: ArrayLike, names: tuple[str, ...], what: str) -> Array:
     """At least one row of one finite number for each name. One column may come as a flat list."""
     rows = as_numbers(values, what)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from active_tactile.errors import InputError
-from active_tactile.inference.arrays import Array, as_numbers, as_vector
+from active_tactile.inference.arrays import Array, as_each
 from active_tactile.inference.belief import Belief, Marginal, stratified
 from active_tactile.inference.model import Model
 
@@ -28,14 +28,8 @@ class Prior:
             mean, std = gaussian
         except (TypeError, ValueError):
             raise InputError("the prior must be a pair (mean, std)") from None
-
-        def per_state(values: ArrayLike, what: str) -> Array:
-            numbers = as_numbers(values, what)
-            if numbers.ndim == 0:
-                numbers = np.full(len(model.state_names), numbers)
-            return as_vector(numbers, model.state_names, what)
-
-        mean, std = per_state(mean, "the prior's mean"), per_state(std, "the prior's std")
+        mean = as_each(mean, model.state_names, "the prior's mean")
+        std = as_each(std, model.state_names, "the prior's std")
         if (std <= 1e-12 * np.abs(mean)).any():
             raise InputError(f"the prior's std must be positive, but is {std.tolist()}")
         return cls(model.state_range, (mean, std))

@@ -109,7 +109,7 @@ def calibrate(runs: Sequence[Run]) -> Calibration:
             break
         place = best
     # The score forgives a few confident misses, but an interval must keep its promise.
-    long_runs = [run for run in runs if run.posteriors[-1].steps > 1]
+    long_runs = [run for run in runs if run.posteriors[-1].steps >= _STEPS / 2]
     while long_runs and place[1] < 7 and _coverage(long_runs, tempered(place)) < 0.95:
         place = (place[0], place[1] + 1)
     misfits = [max(posterior.misfit for posterior in run.posteriors) for run in runs]
@@ -137,7 +137,7 @@ def summarise(model: Model, runs: Sequence[Run], *, grouped: bool) -> HeldOut:
 
 
 def _sittings(rows: NDArray[np.intp], data: Dataset) -> list[NDArray[np.intp]]:
-    """A specimen's rows, cut where its actions start over.
+    """A specimen's rows, cut into stretches long enough to hold each of its actions.
 
     Rows recorded together share the most error, as the steps of a real run do.
     """

@@ -57,11 +57,15 @@ def condition(
         own, identity = scales[[column]], np.eye(size)
         factor = cholesky(correlation(inputs, inputs, own)[0] + 1e-10 * identity, lower=True)
         whitener = solve_triangular(factor, identity, lower=True)
-        features = correlation(design.points, inputs, own)[0] @ whitener.T
+        rows = np.empty((len(targets), size + 1))
+        features, rows[:, -1] = rows[:, :-1], targets[:, column]
+        for start in range(0, len(rows), _MAX_BLOCK_ROWS):
+            block = slice(start, start + _MAX_BLOCK_ROWS)
+            features[block] = correlation(design.points[block], inputs, own)[0] @ whitener.T
         missed = signal[column] * np.maximum(1 - np.einsum("nr,nr->n", features, features), 0)
-        rows = np.column_stack([np.sqrt(signal[column]) * features, targets[:, column]])
+        features *= np.sqrt(signal[column])
         _whiten(rows, design, output, output.noise(design).numpy() + missed)
-        parts = [rows[folds == fold] for fold in range(left_out)]
+        parts = (rows[folds == fold] for fold in range(left_out))
         total = rows.T @ rows
         whitener /= np.sqrt(signal[column])
         for index, sums in enumerate([total, *(total - part.T @ part for part in parts)]):

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from threadpoolctl import threadpool_limits
 
 from active_tactile.errors import InputError
-from active_tactile.inference.arrays import Array, as_vector
+from active_tactile.inference.arrays import Array, as_each
 from active_tactile.inference.model import Model
 from active_tactile.training.calibration import (
     HeldOut,
@@ -21,7 +21,9 @@ from active_tactile.training.calibration import (
     summarise,
 )
 from active_tactile.training.dataset import Dataset, ranges_of
-from active_tactile.training.observation_models import PlainFit, fit_channels
+from active_tactile.training.observation_models import Assumptions, PlainFit, fit_channels
+
+Names = tuple[str, ...]
 
 PRESETS = ("default", "paper")
 # Kernels that have seen fewer groups than this flatter each of them, so each fold gets its own.
@@ -45,69 +47,77 @@ def fit_model(
     output_names: Sequence[str],
     preset: str = "default",
     state_warp: float | Sequence[float] | None = None,
+    shortest_state_scale: float | None = None,
+    mix_outputs: bool = True,
     metadata: Mapping[str, Any] | None = None,
     seed: int = 0,
     progress: Callable[[int, int], None] | None = None,
 ) -> Fit:
     """Fit a model to rows of states (n, dθ), actions (n, dx) and observations (n, dy).
 
-    Rows with one label in `groups` come from one specimen, and share its bias. `state_warp` = a
-    gives the GP 10^(aθ) in place of θ. The preset "paper" stops at the paper's independent GPs:
-    no mixing, bias, warp or calibration. `progress(done, total)` is called as the work goes on.
+    Rows with one label in `groups` come from one specimen, and share its bias. The preset "paper"
+    stops at the paper's independent GPs. `progress(done, total)` is called as the work goes on.
+
+    Three options tell the default preset what a few recorded states cannot. `state_warp` = a gives
+    the GP 10^(aθ) in place of θ. `shortest_state_scale` is a floor on its length scale in that
+    input, in widths of the range. `mix_outputs=False` says that outputs' errors are independent.
     """
     if preset not in PRESETS:
         raise InputError(f"unknown preset {preset!r}: choose from {', '.join(PRESETS)}")
     names = tuple(state_names), tuple(action_names), tuple(output_names)
     data = Dataset.checked([states, actions, observations], names, groups)
-    exponents = np.zeros(len(names[0]))
-    if state_warp is not None and preset == "default":
-        each = np.full(len(exponents), state_warp) if np.ndim(state_warp) == 0 else state_warp
-        exponents = as_vector(each, names[0], "state_warp")
+    exponents = as_each(0 if state_warp is None else state_warp, names[0], "state_warp")
+    known = Assumptions(exponents, shortest_state_scale or 0, mix_outputs)
+    if not 0 <= known.shortest_state_scale <= 10:
+        raise InputError(f"shortest_state_scale must be 0 to 10, not {shortest_state_scale}")
     try:
         stored = json.loads(json.dumps(dict(metadata or {})))
     except (TypeError, ValueError) as error:
         raise InputError(f"a model's metadata must be JSON: {error}") from None
+    # These matrices are too small to gain from threads, which crawl when the cores are busy.
+    with threadpool_limits(1):
+        fit = _fit(data, names, None if preset == "paper" else known, seed, progress)
+    return replace(fit, model=replace(fit.model, metadata=stored))
 
+
+def _fit(
+    data: Dataset,
+    names: tuple[Names, Names, Names],
+    known: Assumptions | None,
+    seed: int,
+    progress: Callable[[int, int], None] | None,
+) -> Fit:
+    """The paper's model if `known` is None."""
     rng = np.random.default_rng(seed)
     folds, sample = assign_folds(data, rng), _kernel_sample(data, rng)
-    rows, fold_count, paper = np.arange(len(folds)), int(folds.max()) + 1, preset == "paper"
+    rows, fold_count = np.arange(len(folds)), int(folds.max()) + 1
     refit = data.groups is not None and data.groups.max() + 1 < _MANY_GROUPS
-    fits = 1 if paper else 2 + refit * fold_count
+    fits = 1 if known is None else 2 + refit * fold_count
     total, counter = fits * len(names[2]) + fold_count + 1, itertools.count(1)
 
     def advance() -> None:
         if progress is not None:
             progress(next(counter), total)
 
-    # These matrices are too small to gain from threads, which crawl when the cores are busy.
-    with threadpool_limits(1):
-        plain = PlainFit.of(data, sample, advance)
-        if paper:
-            whole, *without_fold = plain.as_channels(folds)
-        else:
-            whole, *without_fold = fit_channels(
-                plain, exponents, rows, None if refit else folds, advance
-            )
-        ranges = ranges_of(data.states), ranges_of(data.actions)
-        model = Model(
-            *names,
-            *ranges,
-            _candidates(data.actions),
-            plain.gp(optimise=paper),
-            whole,
-            metadata=stored,
-        )
-        runs = []
-        for fold in range(fold_count):
-            channels, *_ = without_fold[fold:] or fit_channels(
-                plain, exponents, rows[folds != fold], None, advance
-            )
-            runs += held_out_runs(replace(model, channels=channels), data, rows[folds == fold], rng)
-            advance()
-        if not paper:
-            model = replace(model, calibration=calibrate(runs))
-        held_out = summarise(model, runs, grouped=data.groups is not None)
+    plain = PlainFit.of(data, sample, advance)
+    if known is None:
+        whole, *without_fold = plain.as_channels(folds)
+    elif refit:
+        subsets = [rows, *(rows[folds != fold] for fold in range(fold_count))]
+        whole, *without_fold = (fit_channels(plain, known, s, None, advance)[0] for s in subsets)
+    else:
+        whole, *without_fold = fit_channels(plain, known, rows, folds, advance)
+    ranges = ranges_of(data.states), ranges_of(data.actions)
+    model = Model(*names, *ranges, _candidates(data.actions), plain.gp(optimise=not known), whole)
+
+    runs = []
+    for fold, channels in enumerate(without_fold):
+        runs += held_out_runs(replace(model, channels=channels), data, rows[folds == fold], rng)
         advance()
+    if known is not None:
+        model = replace(model, calibration=calibrate(runs))
+    held_out = summarise(model, runs, grouped=data.groups is not None)
+    advance()
     return Fit(model, held_out)
 
 
@@ -118,11 +128,8 @@ def _kernel_sample(data: Dataset, rng: np.random.Generator) -> NDArray[np.intp]:
     if data.groups is not None:
         # A bias shows only among rows of one group, so keep some groups' rows together.
         kept = max(60, limit * (data.groups.max() + 1) // rows + 1)
-        order = order[
-            np.argsort(
-                rng.permutation(data.groups.max() + 1)[data.groups[order]] >= kept, kind="stable"
-            )
-        ]
+        late = rng.permutation(data.groups.max() + 1)[data.groups[order]] >= kept
+        order = np.r_[order[~late], order[late]]
     return np.sort(order[:limit])
 
 

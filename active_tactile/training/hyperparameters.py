@@ -185,8 +185,9 @@ def scan(design: Design, targets: Array) -> list[list[Start]]:
     (count, dimensions), split = design.points.shape, design.state_dimensions
     white = count * np.log(np.mean(targets**2, axis=0) + _MIN_NOISE)
     starts: list[list[Start]] = [[] for _ in targets.T]
-    for pair in itertools.product(_START_SCALES, repeat=2):
-        scales = np.maximum(np.repeat(pair, [split, dimensions - split]), design.shortest_scales)
+    pairs = list(itertools.product(_START_SCALES, repeat=2))
+    each = np.repeat(pairs, [split, dimensions - split], axis=1)
+    for scales in np.unique(np.maximum(each, design.shortest_scales), axis=0):
         kernel = correlation(design.points, design.points, scales[None])[0]
         gains, signals = [], []
         for ratio in _START_NOISE:

@@ -28,6 +28,15 @@ _MIN_GAIN = 4.0
 
 
 @dataclass(frozen=True, eq=False)
+class Assumptions:
+    """What is known of the problem beforehand; see `fit_model`."""
+
+    state_warp: Array  # (dθ,)
+    shortest_state_scale: float = 0.0
+    mix_outputs: bool = True
+
+
+@dataclass(frozen=True, eq=False)
 class PlainFit:
     """An independent GP for each output, with kernels fitted to a sample of the rows."""
 
@@ -75,13 +84,16 @@ class PlainFit:
 
 
 def fit_channels(
-    plain: PlainFit, exponents: Array, rows: Rows, folds: Rows | None, advance: Callable[[], None]
+    plain: PlainFit, known: Assumptions, rows: Rows, folds: Rows | None, advance: Callable[[], None]
 ) -> list[Channels]:
     """Mixing, kernels and GPs from these rows; then, keeping the kernels, without each fold."""
     data, used = plain.data, np.isin(plain.sample, rows)
     sample = plain.sample[used]
-    design = _design(data, warp(data.states, exponents)).rows(sample)
-    mixing = find_mixing(data.standardised[sample], plain.residuals[used], design.groups)
+    warped = warp(data.states, known.state_warp)
+    design = _design(data, warped, known.shortest_state_scale).rows(sample)
+    mixing = np.eye(len(plain.outputs))
+    if known.mix_outputs:
+        mixing = find_mixing(data.standardised[sample], plain.residuals[used], design.groups)
     targets = data.standardised[sample] @ mixing.T
     starts = scan(design, targets)
     gains = np.array([found[0].gain for found in starts])
@@ -92,7 +104,7 @@ def fit_channels(
             outputs.append(fit_output(design, targets[:, index], starts[index], detailed=True))
         advance()
     mixing = np.vstack([mixing[telling], mixing[~telling]])
-    return _channels(data, exponents, mixing, outputs, rows, folds)
+    return _channels(data, known.state_warp, mixing, outputs, rows, folds)
 
 
 def _channels(
@@ -128,15 +140,17 @@ def _channels(
     ]
 
 
-def _design(data: Dataset, gp_states: Array) -> Design:
+def _design(data: Dataset, gp_states: Array, shortest_state_scale: float = 0.0) -> Design:
     points = np.c_[gp_states, data.actions]
     points = (points - points.min(axis=0)) / np.ptp(points, axis=0)
     # Between a few recorded levels, nothing shows a wiggle shorter than their spacing.
     spacings = np.array([1 / (len(np.unique(column.round(2))) - 1) for column in points.T])
+    shortest = np.maximum(0.6 * spacings, 0.015)
+    shortest[: gp_states.shape[1]] = shortest[: gp_states.shape[1]].clip(min=shortest_state_scale)
     return Design(
         points,
         gp_states.shape[1],
-        np.maximum(0.6 * spacings, 0.015),
+        shortest,
         trend_terms(data.states, ranges_of(data.states)),
         trend_terms(data.actions, ranges_of(data.actions)),
         data.groups,

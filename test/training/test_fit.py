@@ -87,6 +87,13 @@ def test_a_warped_state_stays_in_the_users_units():
     assert toy.run(0.6, model=model).belief.mean == pytest.approx([0.6], abs=0.01)
 
 
+def test_what_is_known_beforehand_binds_the_channels_alone():
+    model = fit(*SLOPED.table(), shortest_state_scale=5, mix_outputs=False).model
+    assert (model.channels.gp.length_scales[:, 0] > 4.99 * np.ptp(model.state_range)).all()
+    assert np.count_nonzero(model.channels.mixing) == 2
+    assert np.array_equal(model.plain.weights, fitted(SLOPED).model.plain.weights)
+
+
 def test_it_advises_recording_in_the_gap():
     rng = np.random.default_rng(0)
     states, actions = rng.choice([-1, -0.8, -0.6, -0.4, 1], (100, 1)), rng.random((100, 1))
