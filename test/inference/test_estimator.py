@@ -3,10 +3,10 @@ import sys
 
 import numpy as np
 import pytest
-from toy_models import NARROW, SLOPED, fitted
 
 from active_tactile.errors import InputError
 from active_tactile.inference import METHODS, Estimator
+from toy_models import NARROW, SLOPED, fitted
 
 
 @pytest.fixture

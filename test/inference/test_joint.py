@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
-from toy_models import BIASED, CUBE, MIRRORED, NARROW, PLANE, RIDGE, SLOPED, Toy, fitted
 
 from active_tactile.inference import Estimator
 from active_tactile.inference.channels import trend_terms
 from active_tactile.inference.gp import correlation
 from active_tactile.inference.prior import Prior
 from active_tactile.inference.tabulation import tabulation_of
+from toy_models import BIASED, CUBE, MIRRORED, NARROW, PLANE, RIDGE, SLOPED, Toy, fitted
 
 
 def slow_posterior(model, states, actions, observations):
@@ -72,7 +72,7 @@ def test_the_fast_posterior_is_the_dense_one(toy, steps, tolerance):
 @pytest.mark.parametrize("toy", [SLOPED, BIASED, NARROW])
 def test_intervals_hold_the_truth_and_alarms_are_rare(toy):
     _, coverage, false_alarms = toy.trial(100)
-    assert 0.88 <= coverage
+    assert coverage >= 0.88
     assert false_alarms < 0.05
 
 

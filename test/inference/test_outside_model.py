@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+
 from toy_models import BIASED, CUBE, PLANE, SLOPED, Toy, fitted
 
 

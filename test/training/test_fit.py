@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
-from toy_models import BIASED, SLOPED, Toy, fit, fitted, sloped
 
 from active_tactile.errors import InputError
 from active_tactile.inference import Estimator
 from active_tactile.inference.channels import trend_terms
 from active_tactile.inference.gp import correlation
+from toy_models import BIASED, SLOPED, Toy, fit, fitted, sloped
 
 
 @pytest.mark.parametrize("rows", [100, 700])
