@@ -19,7 +19,7 @@ from active_tactile.nodes import topics
 from active_tactile.nodes.arm_shaker import Settings
 from active_tactile.nodes.stack import Stack
 
-_WAIT_S, _LISTEN_S = 3.0, 1.0
+_WAIT_S, _LISTEN_S = 2.0, 1.0
 _LEAST_RATE_HZ = 30.0
 _CLOCK_TOLERANCE_S = 0.03  # 12° of phase at 1.1 Hz
 

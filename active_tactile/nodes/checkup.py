@@ -31,7 +31,7 @@ from active_tactile.resources import model_path, share_path
 from active_tactile.viscosity import pipeline_of
 
 T = TypeVar("T")
-_DISCOVERY_S = 1.5
+_DISCOVERY_S, _SETTLE_S = 4.0, 1.0
 _PATIENCE_S = 10.0
 _FRAMES = 32
 _DRIVERS = ("sdh_tactile", "sdh_hand")
@@ -63,14 +63,17 @@ def check_rig(options: Options) -> Iterator[Finding]:
 
 def _find_drivers(stack: Stack, options: Options) -> str:
     finder = stack.add(partial(Node, f"finder_{os.getpid()}"))
-    stack.spin_until(lambda: False, _DISCOVERY_S)
-    if options.namespace:
-        return finder.get_namespace()
-    nodes = finder.get_node_names_and_namespaces()
-    found = sorted({namespace for name, namespace in nodes if name in _DRIVERS})
-    if len(found) > 1:
-        raise InputError(f"hands run in {', '.join(found)}: pick one with --namespace")
-    return found[0] if found else "/"
+    wanted = finder.get_namespace() if options.namespace else None
+
+    def found() -> list[str]:
+        nodes = finder.get_node_names_and_namespaces()
+        return sorted({at for name, at in nodes if name in _DRIVERS and wanted in (None, at)})
+
+    if stack.spin_until(found, _DISCOVERY_S):
+        stack.spin_until(lambda: False, _SETTLE_S)
+    if len(found()) > 1:
+        raise InputError(f"hands run in {', '.join(found())}: pick one with --namespace")
+    return (found() or [wanted or "/"])[0]
 
 
 class _Checkup:

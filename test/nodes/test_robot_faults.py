@@ -13,6 +13,7 @@ import pytest
 
 from active_tactile.errors import InputError, RunError
 from active_tactile.nodes.health import wall_timer
+from probing import PATIENCE_S
 from robot_bench import robot_bench
 
 LONGEST_LAG_S = 0.06
@@ -27,7 +28,7 @@ def running(tmp_path_factory):
 
 @pytest.fixture
 def bench(running):
-    running.wait_until_ready()
+    running.client.wait_until_ready(running.stack, PATIENCE_S)
     running.diagnostics.clear()
     return running
 
