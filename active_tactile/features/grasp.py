@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from active_tactile.features.pipeline import FeaturePipeline, GraspFeatures
+from active_tactile.features.trace import Trace
 from active_tactile.features.windows import ShakeWindow, UnusableShake
 
 
@@ -29,13 +30,18 @@ class Grasp:
     setup: dict[str, Any] = field(default_factory=dict)
 
 
+def grasp_traces(grasp: Grasp) -> list[Trace]:
+    """The shakes through which the grip held, in order."""
+    features, traces = GraspFeatures(None), []
+    for index, window in enumerate(grasp.windows):
+        with suppress(UnusableShake):
+            traces.append(features.trace(window, opening=index == 0))
+    return traces
+
+
 def grasp_features(
     grasp: Grasp, pipeline: FeaturePipeline
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """The frequencies (n,) and features (n, outputs) of the grasp's usable shakes, in order."""
-    features, frequencies_hz, rows = GraspFeatures(pipeline), [], []
-    for index, window in enumerate(grasp.windows):
-        with suppress(UnusableShake):
-            rows.append(features.extract(window, opening=index == 0))
-            frequencies_hz.append(window.frequency_hz)
-    return np.array(frequencies_hz), np.reshape(rows, (len(rows), len(pipeline.output_names)))
+    """The frequencies (n,) and features (n, outputs) of `grasp_traces`."""
+    traces = grasp_traces(grasp)
+    return np.array([trace.frequency_hz for trace in traces]), pipeline.values(traces)

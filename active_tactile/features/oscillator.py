@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from active_tactile.features.windows import ShakeWindow
+from active_tactile.features.trace import Trace
 
 # In 1/s and rad/s. Beyond these a window of seconds cannot tell values apart.
 _LOWEST = np.array([0.005, 1.0])
@@ -25,33 +25,39 @@ _MAX_STEPS = 25
 _LONGEST_INTERVAL_S = 0.05
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Oscillator:
-    """The best fit. `misfit` is the deviation of what it leaves, in the signal's units."""
+    """The best fit, in the signal's units."""
 
     decay_per_s: float
-    natural_rad_s: float
-    gain: float
-    misfit: float
+    omega_rad_s: float
+    static_gain: float  # a + b
+    ringing: complex  # c − id
+    response: NDArray[np.float64]  # (frames,), without the drift
+    misfit: float  # the deviation of what is left
+
+    @property
+    def resonance_rad_s(self) -> float:
+        return float(np.hypot(self.decay_per_s, self.omega_rad_s))
 
 
-def fit_oscillator(window: ShakeWindow, signal: NDArray[np.float64]) -> Oscillator:
+def fit_oscillator(trace: Trace) -> Oscillator:
     """Scan for the resonance, then refine it by Gauss-Newton steps."""
-    problem = _Problem(window, signal)
-    poles = _STARTS[np.square(problem.solve(_STARTS)[0]).sum(axis=1).argmin()]
-    residuals, weights = problem.solve(poles + _NUDGES)
+    problem = _Problem(trace)
+    poles = _STARTS[np.square(problem.residuals(_STARTS)).sum(axis=1).argmin()]
+    residuals = problem.residuals(poles + _NUDGES)
     step = _descent(residuals)
     for _ in range(_MAX_STEPS):
         trial = np.clip(poles + step, _LOWEST, _HIGHEST)
         if np.abs(trial - poles).max() < 1e-4:
             break
-        trial_residuals, trial_weights = problem.solve(trial + _NUDGES)
+        trial_residuals = problem.residuals(trial + _NUDGES)
         if np.square(trial_residuals[0]).sum() < np.square(residuals[0]).sum():
-            poles, residuals, weights = trial, trial_residuals, trial_weights
+            poles, residuals = trial, trial_residuals
             step = _descent(residuals)
         else:
             step = step / 4
-    return Oscillator(poles[0], np.hypot(*poles), weights[0, 0], residuals[0].std())
+    return problem.oscillator(poles)
 
 
 def _descent(residuals: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -62,8 +68,8 @@ def _descent(residuals: NDArray[np.float64]) -> NDArray[np.float64]:
 class _Problem:
     """The linear part of the fit, for many values of (γ, ω) at once."""
 
-    def __init__(self, window: ShakeWindow, signal: NDArray[np.float64]) -> None:
-        times = window.frame_times_s
+    def __init__(self, trace: Trace) -> None:
+        times = trace.times_s
         # The arm's motion while frames were lost still drives the liquid.
         bridges = [
             np.arange(times[gap], times[gap + 1] - 1e-3, _LONGEST_INTERVAL_S / 2)
@@ -71,26 +77,40 @@ class _Problem:
         ]
         self._times = np.unique(np.concatenate([times, *bridges]))
         self._frames = np.searchsorted(self._times, times)
-        angles = window.angles_at(self._times)
+        angles = trace.angles_at(self._times)
         self._speeds = np.diff(angles) / np.diff(self._times)
-        self._fixed = np.linalg.qr(np.stack([np.ones_like(times), times, angles[self._frames]], 1))[
-            0
-        ]
-        self._signal = self._less_fixed(signal)
+        self._fixed = np.stack([angles[self._frames], np.ones_like(times), times])
+        self._fixed_basis = np.linalg.qr(self._fixed.T)[0]
+        self._signal = trace.signal
 
-    def solve(self, poles: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """For (k, 2) poles, the residuals (k, frames) and the weights a, c and d (k, 3)."""
+    def residuals(self, poles: NDArray[np.float64]) -> NDArray[np.float64]:
+        """(k, frames) for (k, 2) values of γ and ω."""
+        columns, signal = self._less_fixed(self._columns(poles)), self._less_fixed(self._signal)
+        gram = columns @ columns.transpose(0, 2, 1) + 1e-14 * np.eye(3)
+        weights = np.linalg.solve(gram, (columns @ signal)[:, :, None])[:, :, 0]
+        return signal - np.einsum("kc,kcn->kn", weights, columns)
+
+    def oscillator(self, poles: NDArray[np.float64]) -> Oscillator:
+        columns = np.vstack([self._columns(poles[None])[0], self._fixed])
+        weights = np.linalg.lstsq(columns.T, self._signal, rcond=None)[0]
+        return Oscillator(
+            decay_per_s=poles[0],
+            omega_rad_s=poles[1],
+            static_gain=weights[3],
+            ringing=complex(weights[1], -weights[2]),
+            response=weights[:4] @ columns[:4],
+            misfit=np.std(self._signal - weights @ columns),
+        )
+
+    def _columns(self, poles: NDArray[np.float64]) -> NDArray[np.float64]:
+        """(k, 3, frames): q − φ and the two free terms."""
         pole = -poles[:, :1] + 1j * poles[:, 1:]
         ringing = np.exp(pole * self._times)
-        # Exact for an angle that is linear between samples: q − φ = Im ∫ e^(λ(t−s)) φ′(s) ds λ*/ω.
+        # q − φ = Im(λ* ∫ e^(λ(t−s)) φ′(s) ds) / ω, summed exactly for a piecewise linear φ.
         driven = np.zeros_like(ringing)
         np.cumsum(np.diff(1 / ringing) * self._speeds, axis=1, out=driven[:, 1:])
         lag = (driven * ringing * (-pole.conj() / pole / pole.imag)).imag
-        columns = np.stack([lag, ringing.real, ringing.imag], axis=1)[:, :, self._frames]
-        columns = self._less_fixed(columns)
-        gram = columns @ columns.transpose(0, 2, 1) + 1e-14 * np.eye(3)
-        weights = np.linalg.solve(gram, (columns @ self._signal)[:, :, None])[:, :, 0]
-        return self._signal - np.einsum("kc,kcn->kn", weights, columns), weights
+        return np.stack([lag, ringing.real, ringing.imag], axis=1)[:, :, self._frames]
 
     def _less_fixed(self, series: NDArray[np.float64]) -> NDArray[np.float64]:
-        return series - series @ self._fixed @ self._fixed.T
+        return series - series @ self._fixed_basis @ self._fixed_basis.T

@@ -1,7 +1,9 @@
 """Which features a model takes, and their extraction shake by shake through one grasp."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+import math
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, astuple, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,8 @@ from active_tactile.features.fourier import HARMONICS, harmonics, magnitudes
 from active_tactile.features.oscillator import fit_oscillator
 from active_tactile.features.refusals import UnusableShake
 from active_tactile.features.signal import Grip
+from active_tactile.features.slosh import RigConstants, fit_slosh, learn_rig
+from active_tactile.features.trace import Trace
 from active_tactile.features.windows import FREQUENCY_TOLERANCE, ShakeWindow
 from active_tactile.hardware.shake import OPENING_FREQUENCY_HZ
 
@@ -19,55 +23,56 @@ VERSION = 1
 PAPER_BINS = 23
 PAPER_DURATION_S = 5.0
 
-
-def _oscillator(window: ShakeWindow, grip: Grip) -> NDArray[np.float64]:
-    fit = fit_oscillator(window, grip.signal(window))
-    return np.log([fit.decay_per_s, fit.natural_rad_s])
-
-
-def _fourier(window: ShakeWindow, grip: Grip) -> NDArray[np.float64]:
-    times_s = window.frame_times_s
-    found = harmonics(times_s, grip.signal(window), window.angles_at(times_s), window.frequency_hz)
-    return np.r_[found.real, found.imag]
-
-
-def _paper(window: ShakeWindow, grip: Grip) -> NDArray[np.float64]:
-    return magnitudes(window.frame_times_s, grip.signal(window), PAPER_BINS, PAPER_DURATION_S)
-
-
-_Extractor = Callable[[ShakeWindow, Grip], NDArray[np.float64]]
-_KINDS: dict[str, tuple[_Extractor, tuple[str, ...]]] = {
-    "oscillator": (_oscillator, ("log_decay", "log_resonance")),
-    "fourier": (
-        _fourier,
-        tuple(f"{part}_{k + 1}" for part in ("in_phase", "quadrature") for k in range(HARMONICS)),
+_OUTPUT_NAMES = {
+    "slosh": ("asinh_decay", "log_resonance"),
+    "oscillator": ("log_decay", "log_resonance"),
+    "fourier": tuple(
+        f"{part}_{order + 1}" for part in ("in_phase", "quadrature") for order in range(HARMONICS)
     ),
-    "paper": (_paper, tuple(f"bin_{k + 1}" for k in range(PAPER_BINS))),
+    "paper": tuple(f"bin_{index + 1}" for index in range(PAPER_BINS)),
 }
 
 
 @dataclass(frozen=True)
 class FeaturePipeline:
-    """A kind of features: `oscillator`, `fourier` or `paper`."""
+    """`slosh`, `oscillator`, `fourier` or `paper` features. Only the first use `rig`."""
 
     kind: str
+    rig: RigConstants = field(default_factory=RigConstants)
 
     def __post_init__(self) -> None:
-        if not isinstance(self.kind, str) or self.kind not in _KINDS:
-            raise InputError(f"unknown features {self.kind!r}: choose from {', '.join(_KINDS)}")
+        if not isinstance(self.kind, str) or self.kind not in _OUTPUT_NAMES:
+            raise InputError(
+                f"unknown features {self.kind!r}: choose from {', '.join(_OUTPUT_NAMES)}"
+            )
 
     @property
     def name(self) -> str:
         """Equal names mean equal values for equal shakes."""
-        return f"{self.kind}/{VERSION}"
+        learnt = f"/{zlib.crc32(repr(astuple(self.rig)).encode()):08x}"
+        return f"{self.kind}/{VERSION}{learnt if self.kind == 'slosh' else ''}"
 
     @property
     def output_names(self) -> tuple[str, ...]:
-        return _KINDS[self.kind][1]
+        return _OUTPUT_NAMES[self.kind]
+
+    def trained_on(self, traces: Sequence[Trace]) -> "FeaturePipeline":
+        """This kind of features for the rig that made these shakes. It needs no labels."""
+        return replace(self, rig=learn_rig(traces)) if self.kind == "slosh" else self
+
+    def values(self, traces: Sequence[Trace]) -> NDArray[np.float64]:
+        """(shakes, outputs)."""
+        if self.kind == "slosh":
+            decays, resonances = fit_slosh(traces, self.rig).T
+            # This keeps the decay near a straight line in √ν, from water to glycerine.
+            return np.stack([np.arcsinh(decays), np.log(resonances)], axis=1)
+        extract = {"oscillator": _oscillator, "fourier": _fourier, "paper": _paper}[self.kind]
+        return np.reshape([extract(trace) for trace in traces], (-1, len(self.output_names)))
 
     def to_dict(self) -> dict[str, Any]:
         """The form in which a model stores it."""
-        return {"kind": self.kind, "version": VERSION}
+        learnt = {"rig": asdict(self.rig)} if self.kind == "slosh" else {}
+        return {"kind": self.kind, "version": VERSION, **learnt}
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "FeaturePipeline":
@@ -77,11 +82,15 @@ class FeaturePipeline:
                 f"the model's features are version {stored.get('version')!r}, and this release "
                 f"computes version {VERSION}: upgrade active_tactile, or train the model again"
             )
-        return cls(stored.get("kind", ""))
-
-    def values(self, window: ShakeWindow, grip: Grip) -> NDArray[np.float64]:
-        """(outputs,) of a shake that `grip` has checked."""
-        return _KINDS[self.kind][0](window, grip)
+        if stored.get("kind") != "slosh":
+            return cls(stored.get("kind", ""))
+        try:
+            constants = [float(stored["rig"][name]) for name in asdict(RigConstants())]
+        except (KeyError, TypeError, ValueError):
+            constants = [math.nan]
+        if not np.isfinite(constants).all():
+            raise InputError("the model's features lack the rig's constants: train it again")
+        return cls("slosh", RigConstants(*constants))
 
 
 class GraspFeatures:
@@ -93,6 +102,11 @@ class GraspFeatures:
 
     def extract(self, window: ShakeWindow, opening: bool) -> NDArray[np.float64]:
         """The shake's features, or none without a pipeline. Raises UnusableShake."""
+        trace = self.trace(window, opening)
+        return self._pipeline.values([trace])[0] if self._pipeline else np.empty(0)
+
+    def trace(self, window: ShakeWindow, opening: bool) -> Trace:
+        """The first half of `extract`, for callers that keep shakes or take them in batches."""
         if opening:
             self._grip = None
             if abs(window.frequency_hz / OPENING_FREQUENCY_HZ - 1) > FREQUENCY_TOLERANCE:
@@ -105,4 +119,18 @@ class GraspFeatures:
             raise UnusableShake("the grasp's opening shake is missing: start the run again")
         else:
             self._grip.check(window)
-        return self._pipeline.values(window, self._grip) if self._pipeline else np.empty(0)
+        return self._grip.trace(window)
+
+
+def _oscillator(trace: Trace) -> NDArray[np.float64]:
+    fit = fit_oscillator(trace)
+    return np.log([fit.decay_per_s, fit.resonance_rad_s])
+
+
+def _fourier(trace: Trace) -> NDArray[np.float64]:
+    found = harmonics(trace)
+    return np.r_[found.real, found.imag]
+
+
+def _paper(trace: Trace) -> NDArray[np.float64]:
+    return magnitudes(trace.times_s, trace.signal, PAPER_BINS, PAPER_DURATION_S)

@@ -6,12 +6,17 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from active_tactile.features.refusals import UnusableShake
+from active_tactile.features.trace import Trace
 from active_tactile.features.windows import ShakeWindow
+from active_tactile.hardware.pads import PADS
 
 MIN_LOAD_COUNTS = 500.0
 MIN_KEPT_LOAD = 0.5
 MIN_LIKENESS = 0.9  # a slide of half a texel brings the imprints' cosine below this
+MAX_LIFTED_SHARE = 0.05
 _PARTS = 3
+_TOUCHING_COUNTS = 10  # the vendor's test for contact
+_FINGER_STARTS = [pad.start for pad in PADS if pad.link == "proximal"]
 
 
 def drift_basis(times_s: NDArray[np.float64], degree: int = 1) -> NDArray[np.float64]:
@@ -52,18 +57,17 @@ class Grip:
         imprint = window.texels.mean(axis=0)
         if imprint.sum() < MIN_LOAD_COUNTS:
             raise UnusableShake("the pads feel no grip: grasp the bottle more firmly")
-        times_s = window.frame_times_s
+        times_s = (window.frame_stamps_ns - window.frame_stamps_ns[0]) / 1e9
         direction = first_component(window.texels, times_s)
-        if not direction.any():
-            raise UnusableShake("the tactile frames do not change: the sensor is stuck")
+        grip = cls(imprint, direction, 1.0)
+        grip.check(window)
+        trace = grip.trace(window)
         signal, angles = (
             detrended(series, times_s, degree=2)
-            for series in (window.texels @ direction, window.angles_at(times_s))
+            for series in (trace.signal, trace.angles_at(trace.times_s))
         )
         sign = 1 if signal @ angles >= 0 else -1
-        grip = cls(imprint, sign * direction, float(signal.std() / angles.std()))
-        grip.check(window)
-        return grip
+        return cls(imprint, sign * direction, float(signal.std() / angles.std()))
 
     def check(self, window: ShakeWindow) -> None:
         """Raise UnusableShake unless the bottle sat as in the opening shake throughout."""
@@ -76,8 +80,12 @@ class Grip:
                 raise UnusableShake("the bottle slipped: grasp it again, more firmly")
         if (window.texels[0] == window.texels).all():
             raise UnusableShake("the tactile frames do not change: the sensor is stuck")
+        loads = np.add.reduceat(window.texels, _FINGER_STARTS, axis=1, dtype=np.uint32)
+        lifted = (loads <= _TOUCHING_COUNTS).mean(axis=0)
+        if (lifted[loads.max(axis=0) > MIN_LOAD_COUNTS / 2] > MAX_LIFTED_SHARE).any():
+            raise UnusableShake("the grip is too weak: a finger lifts off. Grasp more firmly")
 
-    def signal(self, window: ShakeWindow) -> NDArray[np.float64]:
-        """(frames,), as the tilt in radians that gave as much in the opening shake."""
+    def trace(self, window: ShakeWindow) -> Trace:
+        """The signal is in radians: the tilt that gave as much in the opening shake."""
         used = np.flatnonzero(self.direction)
-        return window.texels[:, used] @ self.direction[used] / self.counts_per_rad
+        return Trace.of(window, window.texels[:, used] @ self.direction[used] / self.counts_per_rad)

@@ -39,20 +39,6 @@ class ShakeWindow:
     frequency_hz: float
     end_ns: int
 
-    @property
-    def frame_times_s(self) -> NDArray[np.float64]:
-        """From the window's first joint state."""
-        return (self.frame_stamps_ns - self.joint_stamps_ns[0]) / 1e9
-
-    @property
-    def joint_times_s(self) -> NDArray[np.float64]:
-        """From the window's first joint state."""
-        return (self.joint_stamps_ns - self.joint_stamps_ns[0]) / 1e9
-
-    def angles_at(self, times_s: NDArray[np.float64]) -> NDArray[np.float64]:
-        """The angle from the window's mean."""
-        return np.interp(times_s, self.joint_times_s, self.angles_rad - self.angles_rad.mean())
-
 
 @dataclass
 class _Search:

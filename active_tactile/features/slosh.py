@@ -1,0 +1,170 @@
+"""Features from fuller physics: the decay and resonance that a vanishingly small slosh would have.
+
+The oscillator's decay mixes the liquid's own with the loss in bores and the lag of the pads, which
+both depend on how much slosh the last shake left. Here the signal is fitted by
+
+    a·M + b·φ″ + delay·M′ + c·hysteresis(M) + drift,
+
+with M the moment of `waves`. One shake cannot pin down b, the delay, c and the waves' ε, but they
+belong to the rig: training learns them, and each fit holds them near those values.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+from itertools import accumulate
+
+import numpy as np
+from numpy.typing import NDArray
+
+from active_tactile.features import waves
+from active_tactile.features.oscillator import fit_oscillator
+from active_tactile.features.trace import Trace
+
+# The unknowns: γ, ω, the first mode's start (two parts), its steepness, ε; then the linear ones,
+# b, the delay, c, a, and the drift's offset and slope.
+_NONLINEAR = 6
+_RIG = slice(5, 9)
+_GAIN = 9
+_SPREADS = np.array([1e2, 1e2, 1.0, 1.0, 0.2, 0.03, 4e-4, 0.005, 0.15, 1e2, 1e3, 1e3])
+_LOWEST = np.array([-0.25, 1.0, -0.2, -0.2, -1.0, -10.0])
+_HIGHEST = np.array([20.0, 25.0, 0.2, 0.2, 2.0, 10.0])
+_NUDGES = np.vstack([np.zeros(_NONLINEAR), 1e-6 * np.eye(_NONLINEAR)])
+_USUAL_STEEPNESS = 0.8
+_DEAD_BAND_RAD = 0.006
+_STEPS = 4
+_BATCH = 32
+_LEARNING_ROUNDS = 4
+_LEARNING_SHAKES = 600
+
+
+@dataclass(frozen=True)
+class RigConstants:
+    """The defaults are only where learning starts."""
+
+    steepening_per_rad: float = 1.5
+    inertia_s2: float = 0.0
+    delay_s: float = 0.0
+    hysteresis: float = 0.0
+
+
+def fit_slosh(traces: Sequence[Trace], rig: RigConstants) -> NDArray[np.float64]:
+    """(shakes, 2): the decay rate γ in 1/s, and the resonance ω₀ in rad/s."""
+    fits = [_Fit(trace) for trace in traces]
+    _solve(fits, np.array(astuple(rig)))
+    decays, omegas = np.reshape([fit.unknowns[:2] for fit in fits], (-1, 2)).T
+    return np.stack([decays, np.hypot(decays, omegas)], axis=1)
+
+
+def learn_rig(traces: Sequence[Trace]) -> RigConstants:
+    """The constants that explain the less damped half of the shakes best, by Newton's method."""
+    stride = math.ceil(len(traces) / _LEARNING_SHAKES)
+    fits = sorted(map(_Fit, traces[::stride]), key=lambda fit: fit.unknowns[0])
+    fits = fits[: math.ceil(len(fits) / 2)]
+    constants, spreads = np.array(astuple(RigConstants())), _SPREADS[_RIG]
+    for _ in range(_LEARNING_ROUNDS):
+        _solve(fits, constants)
+        # In units of the spreads, a shake's pull on the constants is how far it moved them, and
+        # its information is the variance that it removed.
+        pull = np.sum([(fit.unknowns[_RIG] - constants) / spreads for fit in fits], axis=0)
+        left = np.sum([np.linalg.inv(fit.precision)[_RIG, _RIG] for fit in fits], axis=0)
+        information = (len(fits) + 1e-3) * np.eye(len(spreads)) - left / np.outer(spreads, spreads)
+        constants = constants + spreads * np.linalg.solve(information, pull)
+        constants[0] = np.clip(constants[0], 0, _HIGHEST[-1])
+    return RigConstants(*constants.tolist())
+
+
+def _solve(fits: Sequence["_Fit"], constants: NDArray[np.float64]) -> None:
+    """Gauss-Newton steps. The waves of many shakes cost little more than those of one."""
+    for batch in (fits[first : first + _BATCH] for first in range(0, len(fits), _BATCH)):
+        steps = int(max(fit.trace.times_s[-1] for fit in batch) / waves.STEP_S) + 2
+        middles_s = (np.arange(steps) + 0.5) * waves.STEP_S
+        tilts = np.repeat([fit.trace.angles_at(middles_s) for fit in batch], len(_NUDGES), axis=0)
+        for fit in batch:
+            fit.restart(constants)
+        for _ in range(_STEPS):
+            trials = np.vstack([fit.unknowns[:_NONLINEAR] + _NUDGES for fit in batch])
+            decay, omega, real, imaginary, steepness, steepening = trials.T
+            moments = waves.moments(
+                1j * omega - decay, real + 1j * imaginary, steepness, steepening, tilts
+            )
+            for fit, own in zip(batch, np.split(moments, len(batch)), strict=True):
+                fit.improve(own)
+
+
+class _Fit:
+    """One shake's unknowns, which start from its oscillator."""
+
+    def __init__(self, trace: Trace) -> None:
+        start = fit_oscillator(trace)
+        self.trace = trace
+        # The floor keeps the numbers finite when there is no liquid to answer the arm.
+        scale = max(start.static_gain, 0.1)
+        self._noise = max(start.misfit / scale, 1e-4)
+        self._signal = (trace.signal - trace.signal.mean()) / scale
+        smooth, times, apart_s = start.response / scale, trace.times_s, 0.05
+        before, now, after = (trace.angles_at(times + step) for step in (-apart_s, 0, apart_s))
+        self._known_columns = np.stack(
+            [
+                -(after - 2 * now + before) / apart_s**2,
+                -np.gradient(smooth, times),
+                _lagging(smooth) - smooth,
+                np.zeros_like(times),
+                np.ones_like(times),
+                times,
+            ]
+        )
+        ringing = start.ringing / scale
+        # Bores cause up to half of the oscillator's decay.
+        decay = max(start.decay_per_s / 2, start.decay_per_s - 0.3)
+        self.unknowns = np.zeros(len(_SPREADS))
+        self.unknowns[:5] = decay, start.omega_rad_s, ringing.real, ringing.imag, _USUAL_STEEPNESS
+        self._prior = self.unknowns.copy()
+        self.precision = np.diag(_SPREADS**-2)
+
+    def restart(self, constants: NDArray[np.float64]) -> None:
+        """Hold the rig's unknowns near these values from now on."""
+        self._prior[_RIG] = self.unknowns[_RIG] = constants
+        self._best_cost, self._best, self._step = np.inf, self.unknowns, np.zeros(len(_SPREADS))
+        self._move()
+
+    def improve(self, moments: NDArray[np.float64]) -> None:
+        """Take a step, given the moments at the unknowns and at each nudge of them."""
+        whole, part = np.divmod(self.trace.times_s.clip(0) / waves.STEP_S, 1)
+        steps = whole.astype(int)
+        moment, *nudged = moments[:, steps] * (1 - part) + moments[:, steps + 1] * part
+        columns = np.vstack([(nudged - moment) / _NUDGES.max(), self._known_columns]) / self._noise
+        columns[_GAIN] = moment / self._noise
+        signal, linear, unknowns = (
+            self._signal / self._noise,
+            slice(_NONLINEAR, None),
+            self.unknowns,
+        )
+
+        held = np.diag(_SPREADS**-2)
+        unknowns[linear] = np.linalg.solve(
+            columns[linear] @ columns[linear].T + held[linear, linear],
+            columns[linear] @ signal + (held @ self._prior)[linear],
+        )
+        residuals, strain = signal - unknowns[linear] @ columns[linear], self._prior - unknowns
+        cost = residuals @ residuals + strain @ held @ strain
+        if cost < self._best_cost:
+            columns[:_NONLINEAR] *= unknowns[_GAIN]
+            self._best_cost, self._best, self.precision = cost, unknowns, columns @ columns.T + held
+            self._step = np.linalg.solve(self.precision, columns @ residuals + held @ strain)
+        else:
+            self._step = self._step / 3
+        self._move()
+
+    def _move(self) -> None:
+        self.unknowns = self._best + self._step
+        self.unknowns[:_NONLINEAR] = self.unknowns[:_NONLINEAR].clip(_LOWEST, _HIGHEST)
+
+
+def _lagging(series: NDArray[np.float64]) -> NDArray[np.float64]:
+    """What follows the series only once it is a dead band away."""
+
+    def follow(lagging: float, value: float) -> float:
+        return min(max(lagging, value - _DEAD_BAND_RAD), value + _DEAD_BAND_RAD)
+
+    return np.array(list(accumulate(series.tolist(), follow)))
