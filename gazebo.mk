@@ -26,8 +26,8 @@ gazebo-bench: gazebo-bag .venv/.test
 
 gazebo-bag: gazebo
 	rm -rf $(GAZEBO_BAG) && mkdir -p $(dir $(GAZEBO_BAG))
-	$(GAZEBO_BIN)/active-tactile record --rig gazebo --viscosity 1,5,25,100,400,1300 --grasps 5 \
-		--seed 1 -o $(GAZEBO_BAG)
+	$(GAZEBO_BIN)/active-tactile record --rig gazebo --grasps 2 --seed 1 -o $(GAZEBO_BAG) \
+		--viscosity 1,2,3.5,6.5,12,22,40,70,120,200,320,480,700,970,1300
 
 .gazebo/.environment:
 	@test -n '$(CONDA)' || { echo 'make gazebo needs micromamba, mamba or conda:' \

@@ -11,6 +11,7 @@
   <arg name="policy" default="active" description="active or random"/>
   <arg name="record" default="" description="A new folder to record a bag into"/>
   <arg name="console" default="false" description="Serve the browser console"/>
+  <arg name="config" default="$(find-pkg-share active_tactile)/config/gazebo.yaml" description="Your own parameter file"/>
   <arg name="namespace" default="gazebo" description="Of all nodes and topics, /clock included"/>
 
   <let name="share" value="$(find-pkg-share active_tactile)"/>

@@ -84,12 +84,12 @@ class GazeboGrasp:
         self._next_step += len(steps)
         picking_up, shaking = steps[steps < 0], steps[steps >= 0]
 
-        commands = np.broadcast_to(commanded_angle(shaking * STEP_S), shaking.shape)
+        commands = np.broadcast_to(commanded_angle(_seconds(shaking)), shaking.shape)
         self._mark_shakes(
             shaking[np.abs(np.diff(commands, prepend=self._delayed[-1])) > _STILL_RAD]
         )
         lagged, self._delayed = np.split(np.r_[self._delayed, commands], [len(commands)])
-        self.server.drive(np.r_[self._draw.pickup_tilt(picking_up * STEP_S), lagged])
+        self.server.drive(np.r_[self._draw.pickup_tilt(_seconds(picking_up)), lagged])
         self._awaited = steps
 
     def samples(self, wait_s: float) -> Samples | None:
@@ -100,7 +100,7 @@ class GazeboGrasp:
         self._awaited = None
         angles = np.r_[self._angle_rad, positions[:, 0]]
         self._angle_rad = angles[-1]
-        stamps, texels = self._pads.sense(steps * STEP_S, self._world.pad_loads(positions[:, 1:]))
+        stamps, texels = self._pads.sense(_seconds(steps), self._world.pad_loads(positions[:, 1:]))
         reported = (steps >= 0) & (steps % _STEPS_PER_JOINT_STATE == 0)
         return Samples(
             stamps[stamps >= 0],
@@ -125,3 +125,7 @@ class GazeboGrasp:
         for step in moving[1:][np.diff(moving) >= _REST_STEPS]:
             self._pads.begin_shake(step * STEP_S)
         self._last_motion = moving[-1]
+
+
+def _seconds(steps: NDArray[np.int64]) -> NDArray[np.float64]:
+    return steps.astype(np.float64) * STEP_S

@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -40,6 +41,22 @@ def swing(samples):
     first, second = (samples.texels[:, PADS[tip].texels].sum(axis=1, dtype=int) for tip in (1, 5))
     times_s = samples.frame_stamps_ns / 1e9
     return first - second - np.polyval(np.polyfit(times_s, first - second, 2), times_s)
+
+
+def dies_with_its_parent(start, partition):
+    script = f"""
+from active_tactile.simulation.gazebo import processes
+from active_tactile.simulation.gazebo.grasp import GazeboGrasp
+{start}
+print(flush=True)
+input()
+"""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-P", "-c", script], **pipes) as parent:
+        parent.stdout.readline()
+        assert eventually(lambda: processes_in(partition))
+        parent.kill()
+    return eventually(lambda: not processes_in(partition))
 
 
 def test_a_missing_gazebo_is_one_line_with_the_remedy(monkeypatch):
@@ -125,19 +142,18 @@ def test_a_crash_a_hang_a_reset_and_a_bad_world_are_each_named(grasp, partition,
 
 
 @gazebo
-@pytest.mark.parametrize("moment", ["grasp.command(np.sin, 1)", "grasp.advance(np.sin, 0.1)"])
+@pytest.mark.parametrize("moment", ["command", "advance"], ids=["starting", "running"])
 def test_the_server_dies_with_a_killed_parent(partition, moment):
-    script = f"""
-import numpy as np
-from active_tactile.simulation.gazebo.grasp import GazeboGrasp
-grasp = GazeboGrasp(30, 0, partition={partition!r})
-{moment}
-print(flush=True)
-input()
-"""
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen([sys.executable, "-P", "-c", script], **pipes) as parent:
-        parent.stdout.readline()
-        assert eventually(lambda: processes_in(partition))
-        parent.kill()
-    assert eventually(lambda: not processes_in(partition))
+    start = f"(grasp := GazeboGrasp(30, 0, partition={partition!r})).{moment}(abs, 0.1)"
+    assert dies_with_its_parent(start, partition)
+
+
+@pytest.mark.skipif(
+    bool(server.find_bindings() or shutil.which("gz")), reason="it would open a real window"
+)
+def test_the_window_dies_with_a_killed_parent(partition, tmp_path, monkeypatch):
+    (tmp_path / "gz").write_text("#!/bin/sh\nsleep 100\n")
+    (tmp_path / "gz").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    monkeypatch.setenv("DISPLAY", "unused")
+    assert dies_with_its_parent(f"window = processes.Window({partition!r})", partition)
