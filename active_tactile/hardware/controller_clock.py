@@ -4,8 +4,9 @@ _WRAP_MS = 2**32
 # How fast the estimate may rise: ten times the drift of an ordinary crystal.
 _CREEP = 1e-3
 # Frames that all seem this late for this long mean that a clock has changed, not that they waited.
-_LATE_NS = 5_000_000
-_PATIENCE_NS = 1_000_000_000
+# A busy host can be a little late for seconds, and moving the stamps would shift a shake's phase.
+_LATE_NS, _PATIENCE_NS = 5_000_000, 15_000_000_000
+_VERY_LATE_NS, _SHORT_PATIENCE_NS = 1_000_000_000, 1_000_000_000
 
 
 class ControllerClock:
@@ -46,6 +47,7 @@ class ControllerClock:
             self._late_since_ns, self._least_lag_ns = sent_ns, lag_ns
         else:
             self._least_lag_ns = min(self._least_lag_ns, lag_ns)
-            if sent_ns - self._late_since_ns > _PATIENCE_NS:
+            very_late = self._least_lag_ns > _VERY_LATE_NS
+            if sent_ns - self._late_since_ns > (_SHORT_PATIENCE_NS if very_late else _PATIENCE_NS):
                 self._estimate_ns += self._least_lag_ns
                 self._late_since_ns = None
