@@ -11,16 +11,20 @@ from collections import defaultdict
 from pathlib import Path
 
 import matplotlib
+import numpy as np
 from joblib import Memory, Parallel, delayed
 from matplotlib.figure import Figure
 
 from active_tactile.cli.progress import progress_bar
 from active_tactile.evaluation import comparison, plots
 from active_tactile.evaluation.outcome import Outcome, beliefs_after
-from benchmarks import paper_figures, paper_tables
+from active_tactile.training.fit import PRESETS
+from active_tactile.training.viscosity import train_viscosity_model
+from benchmarks import paper_figures, paper_tables, viscosity_runs
 from benchmarks.paper_runs import PROBLEMS, TABLE, Trials, draw_run, fit, measure, run_trials
 
 STEPS, EARLY_STEPS = 200, 10
+GLYCERINE_CST = 1300
 _SLOW = "particle/active"
 _NO_GAUSSIAN = [name for name in comparison.STRATEGIES if not name.startswith("gaussian")]
 
@@ -86,24 +90,38 @@ def synthetic(arguments: argparse.Namespace) -> tuple[dict[str, str], dict[str, 
     }
 
 
+def run_liquids(preset: str, seed: int, grasps: int) -> tuple[dict, dict]:
+    """Closed-loop outcomes, and one run on glycerine, for the methods that go with a preset."""
+    protocol, test_seed = viscosity_runs.PAPER, 1000 * seed + 500
+    model = train_viscosity_model(protocol.training_set(1000 * seed), preset).model
+    liquids_cst, outcomes, examples = protocol.test_liquids(grasps, test_seed), {}, {}
+    for strategy in comparison.STRATEGIES:
+        method, policy = strategy.split("/")
+        if (method == "joint") != (preset == "default") or policy == "fixed":
+            continue
+        runs = viscosity_runs.closed_loop(model, strategy, liquids_cst, test_seed)
+        outcomes[strategy] = viscosity_runs.beliefs(model, runs, liquids_cst, method)
+        if strategy in ("gaussian/random", "gaussian/active", "joint/active"):
+            estimator = comparison.estimator_for(model, strategy, seed)
+            glycerine = runs[liquids_cst.index(GLYCERINE_CST)]
+            examples[strategy] = beliefs_after(estimator, glycerine, range(1, 11))
+    return outcomes, examples
+
+
 def viscosity(arguments: argparse.Namespace) -> tuple[dict[str, str], dict[str, Figure]]:
     """The paper's methods on its own features and the default on ours, on the same grasps."""
-    from benchmarks.viscosity import paper_protocol
-
-    outcomes, examples = {}, {}
-    for preset in ("paper", "default"):
-        model, specimens = Memory(arguments.cache, verbose=0).cache(paper_protocol)(preset)
-        ours = preset == "default"
-        names = [name for name in comparison.STRATEGIES if name.startswith("joint") == ours]
-        outcomes |= comparison.compare(model, specimens, names, in_rounds=ours, jobs=arguments.jobs)
-        glycerine = max(specimens, key=lambda specimen: specimen.state[0])
-        for strategy in ["joint/active"] if ours else ["gaussian/random", "gaussian/active"]:
-            estimator = comparison.estimator_for(model, strategy, arguments.seed)
-            rows = comparison.measure(model, glycerine, estimator, in_rounds=ours)
-            examples[strategy] = beliefs_after(estimator, rows, range(1, 11))
-    title = f"Viscosity after 10 shakes, {len(specimens)} grasps"
-    figure = paper_figures.figure_four(outcomes, examples, glycerine.state[0])
-    return {title: paper_tables.viscosity_table(outcomes)}, {"figure-4": figure}
+    run = Memory(arguments.cache, verbose=0).cache(run_liquids)
+    seeds = range(arguments.seed, arguments.seed + arguments.liquid_sets)
+    jobs = (delayed(run)(preset, seed, arguments.grasps) for seed in seeds for preset in PRESETS)
+    results, examples = defaultdict(list), {}
+    for outcomes, shown in Parallel(arguments.jobs)(jobs):
+        examples = shown | examples
+        for strategy, outcome in outcomes.items():
+            results[strategy].append(outcome)
+    figure = paper_figures.figure_four(results, examples, np.log10(GLYCERINE_CST))
+    return {"Viscosity after 10 shakes": paper_tables.viscosity_table(results)}, {
+        "figure-4": figure
+    }
 
 
 def main() -> None:
@@ -113,6 +131,8 @@ def main() -> None:
     parser.add_argument("--sets", type=int, default=10, help="training sets for each problem")
     parser.add_argument("--runs", type=int, default=10, help="for each training set")
     parser.add_argument("--slow-runs", type=int, default=2, help=f"the same, for {_SLOW}")
+    parser.add_argument("--liquid-sets", type=int, default=5, help="training sets for Figure 4")
+    parser.add_argument("--grasps", type=int, default=40, help="for each of those, 4 or more")
     parser.add_argument("--seed", type=int, default=7000, help="of the first training set")
     parser.add_argument("--only", choices=parts, help="leave out the other part")
     parser.add_argument("--jobs", type=int, default=-1, help="processes (default: one a core)")

@@ -48,10 +48,14 @@ def figure_two(results: Results) -> Figure:
     return figure
 
 
-def figure_four(outcomes: Mapping[str, Outcome], examples: Examples, truth: float) -> Figure:
+def figure_four(
+    results: Mapping[str, Sequence[Outcome]], examples: Examples, truth: float
+) -> Figure:
     """Viscosity: the posterior's deviation by shake, and one run on glycerine."""
     figure, curves = _with_examples(examples, truth, "log₁₀ cSt", "Shake")
-    plots.draw_by_step(curves, outcomes, lambda outcome: outcome.stds[..., 0])
+    plots.draw_by_step(
+        curves, _pooled(results, list(results)), lambda outcome: outcome.stds[..., 0]
+    )
     _mark_published(curves, {name: std for name, (_, std) in PUBLISHED_VISCOSITY.items()}, step=10)
     curves.set(xlabel="Shake", ylabel="Posterior deviation, log₁₀ cSt", title="Simulated liquids")
     plots.use_log_scale(curves)

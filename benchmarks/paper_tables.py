@@ -79,17 +79,17 @@ def interval_table(*parts: Results) -> str:
     return markdown.table([*header, *(f"{name}, rescaled" for name in others[2:])], rows)
 
 
-def viscosity_table(outcomes: Mapping[str, Outcome]) -> str:
+def viscosity_table(results: Mapping[str, Sequence[Outcome]]) -> str:
     """After ten shakes: the paper's robot beside our simulator."""
     rows = [
         [
             strategy,
             *PUBLISHED_VISCOSITY.get(strategy, ("", "")),
-            markdown.with_error(outcome.mse[-1], outcome.mse_error[-1]),
-            f"{outcome.stds[:, -1].mean():.2f}",
-            f"{100 * outcome.coverage[-1]:.0f}",
+            _mean(outcomes, lambda outcome: outcome.mse[-1]),
+            _mean(outcomes, lambda outcome: outcome.stds[:, -1].mean()),
+            _mean(outcomes, lambda outcome: 100 * outcome.coverage[-1]),
         ]
-        for strategy, outcome in outcomes.items()
+        for strategy, outcomes in sorted(results.items(), key=lambda item: "joint" in item[0])
     ]
     header = ["", "Paper: squared error", "deviation", "Simulated: squared error", "deviation"]
     return markdown.table([*header, "held, %"], rows)

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from active_tactile.inference.anchors import Anchors
 from active_tactile.inference.arrays import Array
 from active_tactile.inference.gp import correlation
 
@@ -21,22 +22,8 @@ def kernel(left: Array, right: Array, lengths: Array) -> Array:
 
 
 def choose_landmarks(points: Array, lengths: Array, tolerance: float, most: int) -> Array:
-    """The points whose kernels span those of all the others, by pivoted Cholesky.
-
-    `tolerance` is the share of a kernel's variance that may be missed.
-    """
-    factor = np.zeros((min(most, len(points)), len(points)))
-    unexplained = np.ones(len(points))
-    chosen: list[int] = []
-    for rank in range(len(factor)):
-        pivot = int(unexplained.argmax())
-        if unexplained[pivot] < tolerance:
-            break
-        chosen.append(pivot)
-        column = kernel(points[[pivot]], points, lengths)[0] - factor[:rank, pivot] @ factor[:rank]
-        factor[rank] = column / np.sqrt(unexplained[pivot])
-        unexplained -= factor[rank] ** 2
-    return points[chosen]
+    """The points whose kernels span the others', but for `tolerance` of their variance."""
+    return Anchors.pick(points, lengths[None], np.ones(1), tolerance, most).points
 
 
 @dataclass(frozen=True)

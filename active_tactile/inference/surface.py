@@ -56,8 +56,8 @@ def _expand(gp: GaussianProcess, split: int) -> Surface:
         rows = (row * by_action for row in by_state)
         return np.array([np.sum(k @ gp.precision[output] * k, axis=1) for k in rows])
 
-    # What is missed must vanish in the noise. Below the floor, rounding would err more than that.
-    tolerances = np.clip(1e-8 * gp.noise_variance / gp.signal_variance, 1e-11, 1e-8)
+    # What is missed must vanish in the noise.
+    tolerances = 1e-8 * np.minimum(gp.noise_variance / gp.signal_variance, 1)
     state_marks, action_marks = (
         [
             choose_landmarks(points, *each, len(points))

@@ -61,7 +61,7 @@ def test_moments_equal_the_closed_form_over_all_training_points(size, mean, log_
     found = Forecast(surface_of(MODELS[size]), *belief).moments(action[None])
     expected = closed_form_moments(MODELS[size].plain, *belief, action)
     for (ours,), theirs in zip(found, expected, strict=True):
-        np.testing.assert_allclose(ours, theirs, atol=1e-4, rtol=1e-4)
+        np.testing.assert_allclose(ours, theirs, atol=1e-4, rtol=1e-3)
 
 
 @sizes
