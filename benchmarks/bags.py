@@ -105,7 +105,7 @@ def main() -> None:
         record_simulated(seed, "sim", LIQUIDS_CST, grasps=1, shakes=9, seed=11)
         decoding_s = best_time_s(decode_with_rosbags, seed)
         print(f"rosbags decodes 30 shakes in {decoding_s:.3f} s")
-        for kind in ("oscillator", "fourier", "paper"):
+        for kind in ("slosh", "oscillator", "fourier", "paper"):
             ratio = best_time_s(to_features, seed, kind) / decoding_s
             print(f"bag to {kind} features: {ratio:.2f} times that")
         short_s, long_s = (read_long(seed, arguments.hours / part) for part in (10, 1))

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from active_tactile.features.pipeline import FeaturePipeline, GraspFeatures
+from active_tactile.features.trace import Trace
 from active_tactile.features.windows import UnusableShake
 from active_tactile.hardware.pads import TEXELS
 from active_tactile.recordings.reading import Progress, Recording
@@ -62,15 +63,16 @@ class FeatureTable:
     """Writes a row for each sound shake, as CSV that `train` reads."""
 
     def __init__(self, file: BinaryIO, pipeline: FeaturePipeline) -> None:
-        self.pipeline = pipeline
+        self._pipeline = pipeline
         self._file = file
         self._write(["grasp", "log10_cst", "frequency_hz", *pipeline.output_names])
 
-    def add(self, grasp: RecordedGrasp, frequency_hz: float, values: NDArray[np.float64]) -> None:
+    def add(self, grasp: RecordedGrasp, traces: list[Trace]) -> None:
         # A spreadsheet would run a cell that starts with one of these as a formula.
         name = f"'{grasp.run_id}" if grasp.run_id.lstrip()[:1] in "=+-@" else grasp.run_id
         label = math.log10(grasp.viscosity_cst) if grasp.viscosity_cst else ""
-        self._write([name, label, frequency_hz, *values.tolist()])
+        for trace, values in zip(traces, self._pipeline.values(traces), strict=True):
+            self._write([name, label, trace.frequency_hz, *values.tolist()])
 
     def _write(self, row: list[Any]) -> None:
         line = io.StringIO()
@@ -114,21 +116,19 @@ def survey(
 
 def _checked_shakes(grasp: RecordedGrasp, table: FeatureTable | None) -> Iterator[dict[str, Any]]:
     """Each shake, with the verdict of the checks on the grip that the live node applies."""
-    features = GraspFeatures(table.pipeline if table else None)
-    opened = False
+    features = GraspFeatures(None)
+    traces: list[Trace] = []
     for shake in grasp.shakes:
         window, dropped = shake.window, shake.dropped
         if window is not None and not dropped:
             try:
-                if shake.step and not opened:
+                if shake.step and not traces:
                     raise UnusableShake(NO_OPENING)
-                values = features.extract(window, opening=not opened)
+                traces.append(features.trace(window, opening=not traces))
             except UnusableShake as error:
                 dropped = error.reason
-            else:
-                opened = True
-                if table:
-                    table.add(grasp, window.frequency_hz, values)
         frequency_hz = window.frequency_hz if window else shake.frequency_hz
         known = math.isfinite(frequency_hz) and frequency_hz > 0
         yield {"frequency_hz": frequency_hz if known else None, "dropped": dropped or None}
+    if table and traces:
+        table.add(grasp, traces)
