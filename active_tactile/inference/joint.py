@@ -20,7 +20,10 @@ _MAX_REDRAWS = 20
 
 
 class JointMethod:
-    """See docs/method.md."""
+    """Weighs a grid or cloud of states, each with its own curves. See docs/method.md."""
+
+    posterior: Posterior
+    _curves: Curves
 
     def __init__(self, model: Model, prior: Prior, rng: np.random.Generator) -> None:
         self._calibration, self._prior, self._rng = model.calibration, prior, rng

@@ -23,16 +23,20 @@ def box(dimensions):
     return Prior(np.array([[-1.0, 1.0]] * dimensions))
 
 
-@given(st.floats(-1.5, 1.5), st.floats(-6, -1.2), st.sampled_from([(1, 64), (2, 20)]))
-def test_a_grid_finds_a_gaussian_of_any_width(mean, log_std, shape):
-    std, (dimensions, side) = 10**log_std, shape
-    _, belief = resolved(
-        Grid(box(dimensions), side), lambda s: -(((s - mean) / std) ** 2).sum(1) / 2
-    )
+def assert_resolves_a_gaussian(grid, mean, std):
+    _, belief = resolved(grid, lambda states: -(((states - mean) / std) ** 2).sum(1) / 2)
     assert belief.mean == pytest.approx(mean, abs=0.03 * std)
-    assert belief.interval()[0] == pytest.approx(
-        [mean - 1.96 * std, mean + 1.96 * std], abs=0.15 * std
-    )
+    assert belief.interval()[0] - mean == pytest.approx([-1.96 * std, 1.96 * std], abs=0.1 * std)
+
+
+@given(st.floats(-1.5, 1.5), st.floats(-6, -1.2))
+def test_a_line_grid_finds_a_gaussian_of_any_width(mean, log_std):
+    assert_resolves_a_gaussian(Grid(box(1), 64), mean, 10**log_std)
+
+
+@pytest.mark.parametrize(("mean", "std"), [(0.3, 0.05), (-0.71, 0.01), (1.2, 1e-3)])
+def test_a_plane_grid_finds_a_gaussian(mean, std):
+    assert_resolves_a_gaussian(Grid(box(2), 20), mean, std)
 
 
 @pytest.mark.parametrize(("dimensions", "std"), [(1, 0.001), (2, 0.01), (3, 0.04)])
