@@ -1,11 +1,18 @@
 import json
+import os
+import select
 import signal
 import subprocess
+import sys
+import threading
 import time
+from types import SimpleNamespace
 
 import pytest
 
+from active_tactile.cli import record_robot
 from active_tactile.cli.main import main
+from active_tactile.errors import InputError
 from active_tactile.recordings.reading import read_grasps
 from commands import COMMAND
 from robot_bench import PATIENT, SHORT_SHAKES, robot_bench
@@ -83,6 +90,25 @@ def test_an_interrupted_recording_resumes_where_it_stopped(tmp_path, namespace, 
     setup = whole[0].setup
     assert (setup["rig"], setup["pose_rad"], setup["duration_s"]) == ("robot", [0] * 7, 2)
     assert {"amplitude_rad", "sensitivity", "threshold", "grip_counts"} < set(setup)
+
+
+def test_an_enter_pressed_before_the_question_is_no_answer(stack, monkeypatch):
+    keys, terminal = os.openpty()
+    asked_s = time.monotonic()
+    with open(terminal) as stdin, open(keys, "wb", buffering=0) as keyboard:
+        monkeypatch.setattr(sys, "stdin", stdin)
+        keyboard.write(b"\n\n")
+        assert select.select([stdin], [], [], 30)[0]
+        threading.Timer(0.3, keyboard.write, [b"\n"]).start()
+        record_robot._Operator(stack, []).confirm("Enter opens the hand.")
+    assert time.monotonic() - asked_s >= 0.3
+
+
+def test_a_recording_does_not_go_on_with_another_set_up():
+    client = SimpleNamespace(setup={"amplitude_rad": 0.02})
+    session = record_robot._Session(client, None, None, {"amplitude_rad": 0.04})
+    with pytest.raises(InputError, match=r"amplitude_rad 0\.04, which is now 0\.02"):
+        session.record([(1.0, 1)])
 
 
 @pytest.mark.parametrize(("options", "cause"), [([], "add --resume"), (["--resume"], "bag")])
