@@ -1,6 +1,6 @@
 """Training sets and closed-loop runs on the built-in simulator, without the nodes between them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -46,7 +46,7 @@ class Protocol:
             return np.resize(self.test_cst, count).tolist()
         return np.exp(np.random.default_rng(seed).uniform(*np.log(RANGE_CST), count)).tolist()
 
-    def training_set(self, seed: int, conditions: Conditions = _CONDITIONS) -> list[Grasp]:
+    def training_set(self, seed: int, conditions: Conditions = _CONDITIONS) -> Iterator[Grasp]:
         """270 shakes, from seeds that follow `seed`."""
         return record(np.resize(self.training_cst, TRAINING_GRASPS).tolist(), seed, 9, conditions)
 
@@ -57,11 +57,11 @@ SIX_LIQUIDS = Protocol((1, 4, 18, 75, 310, 1300))
 
 def record(
     liquids_cst: Sequence[float], seed: int, shakes: int, conditions: Conditions = _CONDITIONS
-) -> list[Grasp]:
+) -> Iterator[Grasp]:
     """One grasp of each, on the schedule of `active-tactile record`."""
     rng, seeds = np.random.default_rng(seed), range(seed, seed + len(liquids_cst))
     schedules = [recording_schedule(shakes, rng) for _ in seeds]
-    return list(simulate_grasps(liquids_cst, schedules, seeds, conditions=conditions))
+    return simulate_grasps(liquids_cst, schedules, seeds, conditions=conditions)
 
 
 def closed_loop(

@@ -82,7 +82,7 @@ class Grip:
             raise UnusableShake("the tactile frames do not change: the sensor is stuck")
         loads = np.add.reduceat(window.texels, _FINGER_STARTS, axis=1, dtype=np.uint32)
         lifted = (loads <= _TOUCHING_COUNTS).mean(axis=0)
-        if (lifted[loads.max(axis=0) > MIN_LOAD_COUNTS / 2] > MAX_LIFTED_SHARE).any():
+        if (lifted[loads.max(axis=0) > 10 * _TOUCHING_COUNTS] > MAX_LIFTED_SHARE).any():
             raise UnusableShake("the grip is too weak: a finger lifts off. Grasp more firmly")
 
     def trace(self, window: ShakeWindow) -> Trace:

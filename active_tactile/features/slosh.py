@@ -25,6 +25,7 @@ from active_tactile.features.trace import Trace
 # b, the delay, c, a, and the drift's offset and slope.
 _NONLINEAR = 6
 _RIG = slice(5, 9)
+_DELAY = 7
 _GAIN = 9
 _SPREADS = np.array([1e2, 1e2, 1.0, 1.0, 0.2, 0.03, 4e-4, 0.005, 0.15, 1e2, 1e3, 1e3])
 _LOWEST = np.array([-0.25, 1.0, -0.2, -0.2, -1.0, -10.0])
@@ -78,7 +79,8 @@ def _solve(fits: Sequence["_Fit"], constants: NDArray[np.float64]) -> None:
     """Gauss-Newton steps. The waves of many shakes cost little more than those of one."""
     for batch in (fits[first : first + _BATCH] for first in range(0, len(fits), _BATCH)):
         steps = int(max(fit.trace.times_s[-1] for fit in batch) / waves.STEP_S) + 2
-        middles_s = (np.arange(steps) + 0.5) * waves.STEP_S
+        # The waves follow the rig's delay exactly, so only a shake's own departure is linearised.
+        middles_s = (np.arange(steps) + 0.5) * waves.STEP_S - RigConstants(*constants).delay_s
         tilts = np.repeat([fit.trace.angles_at(middles_s) for fit in batch], len(_NUDGES), axis=0)
         for fit in batch:
             fit.restart(constants)
@@ -135,11 +137,8 @@ class _Fit:
         moment, *nudged = moments[:, steps] * (1 - part) + moments[:, steps + 1] * part
         columns = np.vstack([(nudged - moment) / _NUDGES.max(), self._known_columns]) / self._noise
         columns[_GAIN] = moment / self._noise
-        signal, linear, unknowns = (
-            self._signal / self._noise,
-            slice(_NONLINEAR, None),
-            self.unknowns,
-        )
+        signal = self._signal / self._noise + self._prior[_DELAY] * columns[_DELAY]
+        linear, unknowns = slice(_NONLINEAR, None), self.unknowns
 
         held = np.diag(_SPREADS**-2)
         unknowns[linear] = np.linalg.solve(

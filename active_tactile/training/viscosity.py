@@ -7,21 +7,19 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from active_tactile.errors import InputError
 from active_tactile.features.grasp import Grasp, grasp_traces
 from active_tactile.features.pipeline import FeaturePipeline
 from active_tactile.features.trace import Trace
+from active_tactile.inference import Estimator
 from active_tactile.setups import differences
 from active_tactile.training.fit import Fit, fit_model
 
 _CONTENDERS = {"default": ("slosh", "oscillator", "fourier"), "paper": ("paper",)}
-# Damping in a boundary layer grows as √ν, so the GP takes a power of ν in place of its logarithm.
-_USUAL_FIT: dict[str, Any] = {"state_warp": 0.25}
-# The slosh features are nearly straight in √ν, which lets three liquids span the range. Their
-# errors are independent as they stand: the fill moves the resonance, and the pads the decay.
-_SLOSH_FIT: dict[str, Any] = {"state_warp": 0.5}
 _PROGRESS_STEPS = 100
+_SCORED_SHAKES = 10
 
 Progress = Callable[[int, int], None]
 
@@ -83,7 +81,10 @@ class TrainingShakes:
 def train_viscosity_model(
     grasps: Iterable[Grasp], preset: str = "default", progress: Progress | None = None
 ) -> ViscosityFit:
-    """Fit a model to each kind of features, and keep the one that errs least on held-out grasps."""
+    """Fit a model to each kind of features, and keep the one that errs least on held-out data.
+
+    Held-out grasps of a few liquids ask only which of them it is, so liquids are held out too.
+    """
     if preset not in _CONTENDERS:
         raise InputError(f"unknown preset {preset!r}: choose from {', '.join(_CONTENDERS)}")
     shakes, kinds = TrainingShakes.of(grasps), _CONTENDERS[preset]
@@ -93,41 +94,87 @@ def train_viscosity_model(
             steps = _PROGRESS_STEPS * (finished * total + done) // total
             progress(steps, _PROGRESS_STEPS * len(kinds))
 
-    report(0, 0, 1)
-    fits = {
-        kind: fit_features(shakes, kind, preset, partial(report, finished))
-        for finished, kind in enumerate(kinds)
-    }
-    errors = {kind: fit.held_out.mse[0] for kind, fit in fits.items()}
-    best, *others = sorted(errors, key=errors.__getitem__)
-    words = f"Features: {best}, with a squared error of {errors[best]:.3g} on held-out grasps"
-    if others:
-        words += ", against " + " and ".join(f"{errors[kind]:.3g} for {kind}" for kind in others)
+    fits, errors = {}, {}
+    for finished, kind in enumerate(kinds):
+        report(finished, 0, 1)
+        table = FeatureTable(shakes, kind)
+        between = table.error_between_liquids() if len(kinds) > 1 else None
+        fits[kind] = table.fit(preset, partial(report, finished))
+        errors[kind] = [fits[kind].held_out.mse[0], *([] if between is None else [between])]
+
+    ranked = sorted(errors, key=lambda kind: sum(errors[kind]))
+    held_out = " / ".join(["grasps", "liquids"][: len(errors[ranked[0]])])
+    scores = [f"{kind} {' / '.join(f'{error:.2g}' for error in errors[kind])}" for kind in ranked]
+    words = f"Features: {ranked[0]}. Squared error on held-out {held_out}: {', '.join(scores)}."
     if shakes.left_out:
-        words += f". Left out for a weak, lost or slipping grip: {shakes.left_out} of the shakes"
-    return ViscosityFit(fits[best].model, fits[best].held_out, words + ".")
+        words += f" Left out for a weak, lost or slipping grip: {shakes.left_out} of the shakes."
+    return ViscosityFit(fits[ranked[0]].model, fits[ranked[0]].held_out, words)
 
 
-def fit_features(
-    shakes: TrainingShakes, kind: str, preset: str = "default", progress: Progress | None = None
-) -> Fit:
-    """A model of log10 cSt on one kind of features, in which each grasp is a group."""
-    pipeline = FeaturePipeline(kind).trained_on(shakes.traces)
-    return fit_model(
-        np.log10(shakes.viscosities_cst)[shakes.groups, None],
-        [[trace.frequency_hz] for trace in shakes.traces],
-        pipeline.values(shakes.traces),
-        shakes.groups,
-        state_names=["log10_cst"],
-        action_names=["frequency_hz"],
-        output_names=pipeline.output_names,
-        preset=preset,
-        metadata={
-            "features": pipeline.to_dict(),
-            "setup": shakes.setup,
-            "groups": shakes.run_ids,
-            "liquids_cst": sorted(set(shakes.viscosities_cst)),
-        },
-        progress=progress,
-        **(_SLOSH_FIT if kind == "slosh" else _USUAL_FIT),
-    )
+class FeatureTable:
+    """One kind of features of the training shakes, a row for each."""
+
+    def __init__(self, shakes: TrainingShakes, kind: str) -> None:
+        self._shakes = shakes
+        self.pipeline = FeaturePipeline(kind).trained_on(shakes.traces)
+        self.groups = np.array(shakes.groups)
+        self.states = np.log10(shakes.viscosities_cst)[self.groups, None]
+        self.actions = np.array([[trace.frequency_hz] for trace in shakes.traces])
+        self.values = self.pipeline.values(shakes.traces)
+
+    def fit(
+        self,
+        preset: str = "default",
+        progress: Progress | None = None,
+        rows: NDArray[np.bool_] | slice = slice(None),
+    ) -> Fit:
+        """A model of log10 cSt, in which each grasp is a group."""
+        return fit_model(
+            self.states[rows],
+            self.actions[rows],
+            self.values[rows],
+            self.groups[rows],
+            state_names=["log10_cst"],
+            action_names=["frequency_hz"],
+            output_names=self.pipeline.output_names,
+            preset=preset,
+            metadata={
+                "features": self.pipeline.to_dict(),
+                "setup": self._shakes.setup,
+                "groups": self._shakes.run_ids,
+                "liquids_cst": sorted(set(self._shakes.viscosities_cst)),
+            },
+            progress=progress,
+            **_assumptions(self.pipeline.kind, len(np.unique(self.states[rows]))),
+        )
+
+    def error_between_liquids(self) -> float | None:
+        """The squared error on every other inner liquid, given the rest, if those suffice."""
+        unseen = np.isin(self.states[:, 0], np.unique(self.states)[1:-1:2])
+        if not unseen.any():
+            return None
+        try:
+            model = self.fit(rows=~unseen).model
+        except InputError:
+            return None
+        errors = []
+        for group in np.unique(self.groups[unseen]):
+            estimator, rows = Estimator(model), np.flatnonzero(self.groups == group)
+            for row in rows[:_SCORED_SHAKES]:
+                estimator.update(self.actions[row], self.values[row])
+            errors.append(estimator.belief.mean - self.states[rows[0]])
+        return float(np.mean(np.square(errors)))
+
+
+def _assumptions(kind: str, liquids: int) -> dict[str, Any]:
+    """What physics tells the GP. Damping grows as √ν, so it takes a power of ν for its input."""
+    if kind != "slosh":
+        return {"state_warp": 0.25}
+    return {
+        "state_warp": 0.5,
+        # These features are nearly straight in √ν. Few liquids cannot show that, and would leave
+        # the gaps between them unknown; more liquids can show the small bends.
+        "shortest_state_scale": 12 / (liquids - 1) ** 2,
+        # Their errors are independent as they stand: the fill moves the resonance alone.
+        "mix_outputs": False,
+    }

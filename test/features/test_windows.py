@@ -1,0 +1,174 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from active_tactile.features.streams import Stream
+from active_tactile.features.windows import BadSample, ShakeCutter, UnusableShake
+from active_tactile.hardware.shake import ShakeProfile
+
+PROFILE = ShakeProfile()
+FRAME = np.full(486, 7, dtype=np.uint16)
+EPOCH_NS = 1_800_000_000_123_456_789
+
+
+def shaking(frequency_hz, start_s=1.0, gain=1.0):
+    return lambda times_s: gain * PROFILE.motion(frequency_hz, times_s - start_s)[0]
+
+
+def streams(motion, end_s=7.0, joint_hz=100, noise_rad=0.0, origin_ns=0):
+    """Stamps of frames, and pairs of a stamp and an angle about a pose of 1.2 rad."""
+    rng = np.random.default_rng(0)
+    frame_times = np.cumsum(rng.normal(0.0316, 0.002, int(end_s * 32)))
+    joint_times = np.arange(0, end_s + 1e-9, 1 / joint_hz)
+    angles = rng.normal(1.2 + motion(joint_times), noise_rad)
+    frames = [origin_ns + round(time_s * 1e9) for time_s in frame_times[frame_times <= end_s]]
+    stamps = [origin_ns + round(time_s * 1e9) for time_s in joint_times]
+    return frames, list(zip(stamps, angles, strict=True))
+
+
+def run(cutter, frames, joints, order=lambda sample: sample[0]):
+    """All that the cutter says, polled after every sample."""
+    said = []
+    for stamp_ns, angle in sorted([(stamp, None) for stamp in frames] + joints, key=order):
+        if angle is None:
+            cutter.add_frame(stamp_ns, FRAME)
+        else:
+            cutter.add_angle(stamp_ns, angle)
+        try:
+            said += filter(None, [cutter.poll()])
+        except UnusableShake as unusable:
+            said.append(unusable.reason)
+    return said
+
+
+def cut(frames, joints, frequency_hz=0.7, after_ns=1_000_000_000, **options):
+    cutter = ShakeCutter(PROFILE)
+    cutter.expect(after_ns, frequency_hz)
+    (outcome,) = run(cutter, frames, joints, **options)
+    return outcome
+
+
+def content(window, origin_ns=0):
+    stamps = np.r_[window.frame_stamps_ns, window.joint_stamps_ns, window.end_ns] - origin_ns
+    return window.frequency_hz, stamps.tolist(), window.angles_rad.tolist()
+
+
+@settings(max_examples=25)
+@given(
+    frequency_hz=st.floats(0.3, 1.1),
+    lag_s=st.floats(0, 0.15),
+    gain=st.floats(0.6, 1.2),
+    joint_hz=st.sampled_from([20, 100, 500]),
+)
+def test_a_late_small_noisy_shake_is_measured_by_the_end_of_its_rest(
+    frequency_hz, lag_s, gain, joint_hz
+):
+    samples = streams(shaking(frequency_hz, 1 + lag_s, gain), joint_hz=joint_hz, noise_rad=1e-4)
+    window = cut(*samples, frequency_hz)
+    assert window.frequency_hz == pytest.approx(frequency_hz, abs=0.002)
+    assert window.end_ns / 1e9 == pytest.approx(6.75 + lag_s, abs=0.01)
+    assert window.frame_stamps_ns[0] / 1e9 > 1 + lag_s
+
+
+@pytest.mark.parametrize("frequency_hz", [0.3, 0.7, 1.1])
+def test_the_window_depends_only_on_the_samples(frequency_hz):
+    samples = streams(shaking(frequency_hz), noise_rad=2e-4)
+    expected = content(cut(*samples, frequency_hz))
+    assert content(cut(*samples, frequency_hz, after_ns=400_000_000)) == expected
+    for first in (True, False):
+        order = lambda sample, first=first: ((sample[1] is None) != first, sample[0])  # noqa: E731
+        assert content(cut(*samples, frequency_hz, order=order)) == expected
+
+    later = streams(shaking(frequency_hz), noise_rad=2e-4, origin_ns=EPOCH_NS)
+    assert content(cut(*later, frequency_hz, after_ns=EPOCH_NS), EPOCH_NS) == expected
+    assert [content(w) for w in run(ShakeCutter(PROFILE, unannounced=True), *samples)] == [expected]
+
+    told_late = ShakeCutter(PROFILE)
+    assert run(told_late, *samples) == []
+    told_late.expect(1_000_000_000, frequency_hz)
+    assert content(told_late.poll()) == expected
+    assert told_late.poll() is None
+
+
+def test_unannounced_shakes_are_found_among_other_movements():
+    def motion(times_s):
+        travel = 0.1 * np.clip(times_s - 15, 0, 8)
+        return shaking(0.5)(times_s) + shaking(1.1, 7)(times_s) + travel + shaking(0.3, 70)(times_s)
+
+    first, second, other, last = run(ShakeCutter(PROFILE, unannounced=True), *streams(motion, 77))
+    assert [w.frequency_hz for w in (first, second, last)] == pytest.approx([0.5, 1.1, 0.3], 1e-3)
+    assert "not a whole shake" in other
+
+
+@pytest.mark.parametrize(
+    ("motion", "reason"),
+    [
+        (np.zeros_like, "show no shake"),
+        (shaking(0.9), "at 0.90 Hz, not 0.70 Hz"),
+        (shaking(0.7, gain=0.3), "by 30% of 0.04 rad"),
+        (shaking(0.7, gain=2), "by 200% of 0.04 rad"),
+        (lambda t: shaking(0.7)(t) * (t < 3), "not a whole shake"),
+        (lambda t: shaking(0.7)(t) + 0.05 * (t > 6), "left the shake"),
+    ],
+)
+def test_an_arm_that_does_not_follow_is_named(motion, reason):
+    assert reason in cut(*streams(motion))
+
+
+def test_sparse_or_broken_streams_are_named_but_short_losses_are_borne():
+    frames, joints = streams(shaking(0.7), end_s=8)
+    assert "too few tactile frames" in cut(frames[::6], joints)
+    assert "frames have a gap of 0.7 s" in cut(frames[:90] + frames[111:], joints)
+    assert "too few joint states" in cut(frames, joints[::20])
+    assert "joint states have a gap" in cut(frames, joints[:300] + joints[380:])
+    assert len(cut(frames[:90] + frames[98:], joints[:300] + joints[310:]).texels) > 160
+
+
+def test_a_sensor_that_stays_silent_ends_the_wait():
+    assert "too few tactile frames: 0" in cut([], streams(shaking(0.7), 40, joint_hz=25)[1])
+
+
+@pytest.mark.parametrize(
+    ("add", "reason"),
+    [
+        (lambda cutter: cutter.add_frame(10**10, FRAME[:480]), "480 texels"),
+        (lambda cutter: cutter.add_frame(10**10, FRAME * np.nan), "NaN"),
+        (lambda cutter: cutter.add_frame(10**10, FRAME - 8.0), "outside 0 to 4095"),
+        (lambda cutter: cutter.add_frame(10**10, FRAME + 5000), "outside 0 to 4095"),
+        (lambda cutter: cutter.add_frame(5, FRAME), "late"),
+        (lambda cutter: cutter.add_angle(10**10, np.nan), "NaN"),
+        (lambda cutter: cutter.add_angle(3_000_000_000, 0.0), "repeats"),
+    ],
+)
+def test_a_bad_sample_is_refused_and_changes_nothing(add, reason):
+    frames, joints = streams(shaking(0.7))
+    cutter = ShakeCutter(PROFILE)
+    cutter.expect(0, 0.7)
+    run(cutter, frames[:95], joints[:301])
+    with pytest.raises(BadSample, match=reason):
+        add(cutter)
+    (window,) = run(cutter, frames[95:], joints[301:])
+    assert content(window) == content(cut(frames, joints))
+
+
+def test_a_clock_set_back_spoils_one_shake_only():
+    cutter = ShakeCutter(PROFILE)
+    cutter.expect(EPOCH_NS, 0.7)
+    run(cutter, *streams(shaking(0.7), 3, origin_ns=EPOCH_NS))
+    frames, joints = streams(shaking(0.7))
+    for stamp_ns, joint in zip(frames[:4], joints[:4], strict=True):
+        with pytest.raises(BadSample):
+            cutter.add_frame(stamp_ns, FRAME)
+        with pytest.raises(BadSample):
+            cutter.add_angle(*joint)
+    assert run(cutter, frames[4:10], joints[4:30]) == ["the stamps jumped back during the shake"]
+    cutter.expect(1_000_000_000, 0.7)
+    assert run(cutter, frames[10:], joints[30:])[0].frequency_hz == pytest.approx(0.7)
+
+
+def test_a_stream_keeps_only_its_recent_past():
+    stream = Stream("sample")
+    for step in range(20_000):
+        stream.add(step * 10_000_000, step)
+    assert 3000 <= len(stream.stamps) == len(stream.values) < 4000

@@ -1,0 +1,84 @@
+import numpy as np
+import pytest
+
+from active_tactile.errors import InputError
+from active_tactile.simulation.conditions import Conditions, draw_grasp
+from active_tactile.simulation.recording import (
+    RECORDED_HZ,
+    recording_schedule,
+    shake_command,
+    simulate_samples,
+)
+from active_tactile.simulation.rig import Samples, SimulatedGrasp
+
+NOISY = Conditions(encoder_noise_rad=1e-4)
+
+
+def two_shakes(times_s):
+    return shake_command(0.5, 0)(times_s) + shake_command(1.1, 6)(times_s)
+
+
+def assert_same(first, second):
+    for name in ("frame_stamps_ns", "texels", "joint_stamps_ns"):
+        np.testing.assert_array_equal(getattr(first, name), getattr(second, name))
+    np.testing.assert_allclose(first.angles_rad, second.angles_rad, rtol=0, atol=1e-12)
+
+
+def test_how_time_is_cut_changes_nothing():
+    whole = SimulatedGrasp(3, 7, NOISY).advance(two_shakes, 8)
+    grasp = SimulatedGrasp(3, 7, NOISY)
+    durations = [0.01] * 30 + [0.002, 0.001, 0.697, 4.99, 0.01, 0.01, 1.99]
+    assert_same(whole, Samples.joined([grasp.advance(two_shakes, each) for each in durations]))
+
+
+def test_a_grasp_is_the_same_alone_and_in_a_batch():
+    _, batched = simulate_samples([1, 30], [[0.5, 0.3], [0.5, 1.1]], [4, 5])
+    assert_same(batched, SimulatedGrasp(30, 5).advance(two_shakes, 12))
+
+
+def test_another_seed_is_another_grasp():
+    first, second = simulate_samples([30, 30], [[0.5], [0.5]], [1, 2])
+    assert not np.array_equal(first.texels[0] > 0, second.texels[0] > 0)
+
+
+def test_the_arm_arrives_late_and_reports_its_speed():
+    conditions = Conditions(arm_gain=0.8)
+    samples = SimulatedGrasp(30, 3, conditions).advance(two_shakes, 6)
+    times_s, lag_s = samples.joint_stamps_ns / 1e9, draw_grasp(3, conditions).arm_lag_s
+    assert np.diff(times_s) == pytest.approx(0.01)
+    assert samples.angles_rad == pytest.approx(0.8 * two_shakes(times_s - lag_s), abs=1e-5)
+    assert samples.speeds_rad_s == pytest.approx(np.gradient(samples.angles_rad, 0.01), abs=1e-3)
+
+
+def test_grasps_differ_by_the_stated_amounts():
+    draws = [draw_grasp(seed, Conditions()) for seed in range(1000)]
+    assert np.std([np.log(draw.grip_n) for draw in draws]) == pytest.approx(0.2, rel=0.1)
+    assert np.std([draw.fill / 0.5 for draw in draws]) == pytest.approx(0.01, rel=0.1)
+    assert np.std([draw.pickup_rad for draw in draws]) == pytest.approx(0.03, rel=0.1)
+    lags_s = [draw.arm_lag_s for draw in draws]
+    assert (min(lags_s), max(lags_s)) == pytest.approx((0.02, 0.06), abs=0.001)
+
+
+def test_picking_up_leaves_water_sloshing_but_not_a_solid():
+    seed = max(range(20), key=lambda seed: abs(draw_grasp(seed, Conditions()).pickup_rad))
+
+    def ripple(contents):
+        samples = SimulatedGrasp(1, seed, Conditions(contents=contents)).advance(np.zeros_like, 2)
+        fingers = samples.texels[:, :162].sum(axis=1).astype(float)
+        times_s = samples.frame_stamps_ns / 1e9
+        return np.std(fingers - np.polyval(np.polyfit(times_s, fingers, 1), times_s))
+
+    assert ripple("liquid") > 3 * ripple("solid")
+
+
+@pytest.mark.parametrize("viscosity_cst", [0, -1, float("nan"), float("inf")])
+def test_an_impossible_viscosity_is_refused(viscosity_cst):
+    with pytest.raises(InputError, match="positive number"):
+        SimulatedGrasp(viscosity_cst, 0)
+
+
+def test_a_schedule_opens_and_then_visits_every_frequency_each_round():
+    opening, *rest = recording_schedule(20, np.random.default_rng(0))
+    assert (opening, len(rest)) == (0.5, 20)
+    assert sorted(rest[:9]) == sorted(rest[9:18]) == RECORDED_HZ.tolist()
+    assert rest[:9] != rest[9:18]
