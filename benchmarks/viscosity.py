@@ -9,18 +9,15 @@ from collections import defaultdict
 import numpy as np
 from joblib import Memory, Parallel, delayed
 
-from active_tactile.evaluation.comparison import Specimen
 from active_tactile.evaluation.outcome import Outcome, standard_error
-from active_tactile.features.grasp import grasp_features
-from active_tactile.inference import Model, load_model
+from active_tactile.inference import load_model
 from active_tactile.resources import model_path
 from active_tactile.simulation.conditions import Conditions
 from active_tactile.simulation.liquid import Bottle
 from active_tactile.training.viscosity import FeatureTable, TrainingShakes, train_viscosity_model
-from active_tactile.viscosity import pipeline_of
 from benchmarks.markdown import table, with_error
 from benchmarks.viscosity_fill import fill_as_a_state
-from benchmarks.viscosity_runs import PAPER, SIX_LIQUIDS, Protocol, beliefs, closed_loop, record
+from benchmarks.viscosity_runs import PAPER, SIX_LIQUIDS, Protocol, beliefs, closed_loop
 
 # Development used seeds below 200,000.
 SEED = 1_000_000
@@ -39,18 +36,6 @@ STRANGERS = {
     "Encoder noise of 0.2 mrad": (None, Conditions(encoder_noise_rad=2e-4)),
     "Stamps 10 ms later than in training": (None, Conditions(tactile_delay_s=0.03)),
 }
-
-
-def paper_protocol(preset: str, grasps: int = 200) -> tuple[Model, list[Specimen]]:
-    """A model of the paper's three liquids, and test grasps recorded with spare shakes."""
-    model = train_viscosity_model(PAPER.training_set(SEED), preset).model
-    specimens = []
-    for grasp in record(PAPER.test_liquids(grasps, SEED), SEED + 1000, shakes=18):
-        frequencies_hz, values = grasp_features(grasp, pipeline_of(model))
-        if len(values):
-            state = np.log10([grasp.viscosity_cst])
-            specimens.append(Specimen(state, frequencies_hz[:, None], values, opening=1))
-    return model, specimens
 
 
 def one_rig(protocol: Protocol, seed: int, grasps: int) -> tuple[str, dict[str, Outcome]]:

@@ -174,7 +174,7 @@ def _assumptions(kind: str, liquids: int) -> dict[str, Any]:
         "state_warp": 0.5,
         # These features are nearly straight in √ν. Few liquids cannot show that, and would leave
         # the gaps between them unknown; more liquids can show the small bends.
-        "shortest_state_scale": 12 / (liquids - 1) ** 2,
+        "shortest_state_scale": 12 / max(liquids - 1, 2) ** 2,
         # Their errors are independent as they stand: the fill moves the resonance alone.
         "mix_outputs": False,
     }
