@@ -102,7 +102,8 @@ def train_viscosity_model(
         fits[kind] = table.fit(preset, partial(report, finished))
         errors[kind] = [fits[kind].held_out.mse[0], *([] if between is None else [between])]
 
-    ranked = sorted(errors, key=lambda kind: sum(errors[kind]))
+    # The second error spans gaps twice as wide as the model's own, so it counts half.
+    ranked = sorted(errors, key=lambda kind: errors[kind][0] + sum(errors[kind][1:]) / 2)
     held_out = " / ".join(["grasps", "liquids"][: len(errors[ranked[0]])])
     scores = [f"{kind} {' / '.join(f'{error:.2g}' for error in errors[kind])}" for kind in ranked]
     words = f"Features: {ranked[0]}. Squared error on held-out {held_out}: {', '.join(scores)}."
