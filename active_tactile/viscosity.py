@@ -50,8 +50,8 @@ class Viscometer:
         self.pipeline = pipeline_of(model)
         self.estimator = Estimator(model, method=method, policy=policy, seed=seed)
         # The trained range is of measured frequencies, which miss the commanded ones slightly.
-        trained_hz = np.clip(model.action_range[0].round(2), *FREQUENCY_RANGE_HZ)
-        self.frequencies_hz = np.linspace(*trained_hz, CANDIDATES).round(3)
+        lowest_hz, highest_hz = np.clip(model.action_range[0].round(2), *FREQUENCY_RANGE_HZ)
+        self.frequencies_hz = np.linspace(lowest_hz, highest_hz, CANDIDATES).round(3)
         self._uses = np.zeros(CANDIDATES, dtype=int)
 
     def update(self, frequency_hz: float, values: ArrayLike) -> None:

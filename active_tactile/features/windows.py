@@ -186,7 +186,12 @@ class ShakeCutter:
 
     def _move_on(self, search: _Search) -> None:
         self._search = None
-        if self._unannounced and search.moved_ns is not None and not search.failure:
+        # After the joints' clock was set back, `poll` begins again from their oldest stamp.
+        if (
+            self._unannounced
+            and search.moved_ns is not None
+            and self._angles.reaches(search.moved_ns)
+        ):
             skipped_ns = search.moved_ns + _SEARCH_EVERY_NS
             end_ns = self._span(search.moved_ns, search.found)[1] if search.found else skipped_ns
             self._resume_at(max(end_ns, skipped_ns))
@@ -203,7 +208,7 @@ class ShakeCutter:
             search.searched_ns = search.after_ns
         elif announced or search.moved_ns is not None:
             search.failure = "the stamps jumped back during the shake"
-        else:
+        elif not self._angles.reaches(search.searched_ns):
             self._search = None
 
 

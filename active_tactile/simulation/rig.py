@@ -77,7 +77,7 @@ class SimulatedGrasps:
         self._now_ns = 0
         self._next_step = 0
 
-        times = np.arange(round(GRASPED_AT_S / STEP_S), 0) * STEP_S
+        times = np.arange(round(GRASPED_AT_S / STEP_S), 0, dtype=np.float64) * STEP_S
         tilts = np.array([draw.pickup_tilt(times) for draw in self.draws])
         self._feel(times, tilts, np.zeros_like(tilts))
 
@@ -91,7 +91,7 @@ class SimulatedGrasps:
         self._now_ns += round(duration_s * 1e9)
         steps = np.arange(self._next_step, self._now_ns // _STEP_NS + 1)
         self._next_step += len(steps)
-        times = steps * STEP_S
+        times = steps.astype(np.float64) * STEP_S
         commands = np.broadcast_to(commanded_angles(times), (len(self.draws), len(steps)))
         angles, speeds, accelerations = self._follow(steps, commands)
         frames = self._feel(times, angles, accelerations)

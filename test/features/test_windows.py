@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -165,6 +167,20 @@ def test_a_clock_set_back_spoils_one_shake_only():
     assert run(cutter, frames[4:10], joints[4:30]) == ["the stamps jumped back during the shake"]
     cutter.expect(1_000_000_000, 0.7)
     assert run(cutter, frames[10:], joints[30:])[0].frequency_hz == pytest.approx(0.7)
+
+
+@pytest.mark.parametrize("frames_first", [True, False])
+def test_unannounced_shakes_are_found_once_each_across_a_clock_set_back(frames_first):
+    cutter = ShakeCutter(PROFILE, unannounced=True)
+    said = run(cutter, *streams(shaking(0.7), 9, origin_ns=EPOCH_NS))
+    frames, joints = streams(shaking(0.4))
+    halves = [(frames[:5], []), ([], joints[:5])]
+    for early_frames, early_joints in halves if frames_first else halves[::-1]:
+        for sample in [([stamp], []) for stamp in early_frames] + [([], [j]) for j in early_joints]:
+            with suppress(BadSample):
+                said += run(cutter, *sample)
+    said += run(cutter, frames[5:], joints[5:])
+    assert [window.frequency_hz for window in said] == pytest.approx([0.7, 0.4], abs=1e-3)
 
 
 def test_a_stream_keeps_only_its_recent_past():
