@@ -21,15 +21,24 @@ from active_tactile.features import waves
 from active_tactile.features.oscillator import fit_oscillator
 from active_tactile.features.trace import Trace
 
-# The unknowns: γ, ω, the first mode's start (two parts), its steepness, ε; then the linear ones,
-# b, the delay, c, a, and the drift's offset and slope.
-_NONLINEAR = 6
-_RIG = slice(5, 9)
-_DELAY = 7
-_GAIN = 9
-_SPREADS = np.array([1e2, 1e2, 1.0, 1.0, 0.2, 0.03, 4e-4, 0.005, 0.15, 1e2, 1e3, 1e3])
-_LOWEST = np.array([-0.25, 1.0, -0.2, -0.2, -1.0, -10.0])
-_HIGHEST = np.array([20.0, 25.0, 0.2, 0.2, 2.0, 10.0])
+# For each unknown: how far a shake may move it from its prior value, its lowest and its highest.
+_SPREADS, _LOWEST, _HIGHEST = np.transpose(
+    [
+        (1e2, -0.25, 20.0),  # γ, which noise may make negative
+        (1e2, 1.0, 25.0),  # ω
+        (1.0, -0.2, 0.2),  # the first mode at the start: real part
+        (1.0, -0.2, 0.2),  # and imaginary part
+        (0.2, -1.0, 2.0),  # its steepness
+        (0.03, -1.0, 10.0),  # ε
+        (4e-4, -0.1, 0.1),  # b; from here on the signal is linear in them
+        (0.005, -0.3, 0.3),  # the delay
+        (0.15, -2.0, 2.0),  # c
+        (1e2, -np.inf, np.inf),  # a
+        (1e3, -np.inf, np.inf),  # the drift's offset
+        (1e3, -np.inf, np.inf),  # and slope
+    ]
+)
+_NONLINEAR, _RIG, _DELAY, _GAIN = 6, slice(5, 9), 7, 9
 _NUDGES = np.vstack([np.zeros(_NONLINEAR), 1e-6 * np.eye(_NONLINEAR)])
 _USUAL_STEEPNESS = 0.8
 _DEAD_BAND_RAD = 0.006
@@ -70,8 +79,8 @@ def learn_rig(traces: Sequence[Trace]) -> RigConstants:
         pull = np.sum([(fit.unknowns[_RIG] - constants) / spreads for fit in fits], axis=0)
         left = np.sum([np.linalg.inv(fit.precision)[_RIG, _RIG] for fit in fits], axis=0)
         information = (len(fits) + 1e-3) * np.eye(len(spreads)) - left / np.outer(spreads, spreads)
-        constants = constants + spreads * np.linalg.solve(information, pull)
-        constants[0] = np.clip(constants[0], 0, _HIGHEST[-1])
+        step = spreads * np.linalg.solve(information, pull)
+        constants = np.clip(constants + step, _LOWEST[_RIG], _HIGHEST[_RIG])
     return RigConstants(*constants.tolist())
 
 
@@ -156,8 +165,7 @@ class _Fit:
         self._move()
 
     def _move(self) -> None:
-        self.unknowns = self._best + self._step
-        self.unknowns[:_NONLINEAR] = self.unknowns[:_NONLINEAR].clip(_LOWEST, _HIGHEST)
+        self.unknowns = np.clip(self._best + self._step, _LOWEST, _HIGHEST)
 
 
 def _lagging(series: NDArray[np.float64]) -> NDArray[np.float64]:
