@@ -28,7 +28,7 @@
   <exec_depend>std_srvs</exec_depend>
   <exec_depend>trajectory_msgs</exec_depend>
 
-  <!-- rosbags, gpytorch and torch come from pip: see docs/install.md. -->
+  <!-- rosbags, threadpoolctl, gpytorch and torch come from pip: see docs/install.md. -->
   <exec_depend>python3-aiohttp</exec_depend>
   <exec_depend>python3-filelock</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>
@@ -38,7 +38,6 @@
   <exec_depend>python3-rich</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-serial</exec_depend>
-  <exec_depend>python3-threadpoolctl</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
 
   <test_depend>python3-hypothesis</test_depend>
