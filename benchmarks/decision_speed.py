@@ -39,11 +39,11 @@ METHODS = ("joint", "gaussian", "particle")
 # The slow ones run on every so-manyth state only.
 THINNING = {
     CLOSED_FORM: 50,
-    "particle/active": 5,
+    "particle/active": 10,
     "optbayesexpt, 50,000": 2,
-    "optbayesexpt, 50,000, on our channels": 2,
-    "Pyro nmc_eig": 20,
-    "Pyro nmc_eig, on our channels": 10,
+    "optbayesexpt, 50,000, on our channels": 5,
+    "Pyro nmc_eig": 50,
+    "Pyro nmc_eig, on our channels": 50,
 }
 
 

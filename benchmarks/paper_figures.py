@@ -16,7 +16,7 @@ _OURS = "joint/active", "joint/random", "joint/fixed"
 
 def figure_one(results: Results, examples: Examples, truth: float) -> Figure:
     """Function ii with high noise: the error by step, and one run's posterior."""
-    figure, curves = _with_examples(examples, truth, "θ", "Step")
+    figure, (curves,) = _with_examples(1, examples, truth, "θ", "Step")
     outcomes = _pooled(results["ii, high"], ["particle/active", "particle/random", *_OURS])
     plots.draw_by_step(curves, outcomes, lambda outcome: outcome.squared_errors)
     published = {name: PUBLISHED_TABLE[name][3] for name in outcomes if name in PUBLISHED_TABLE}
@@ -51,30 +51,32 @@ def figure_two(results: Results) -> Figure:
 def figure_four(
     results: Mapping[str, Sequence[Outcome]], examples: Examples, truth: float
 ) -> Figure:
-    """Viscosity: the posterior's deviation by shake, and one run on glycerine."""
-    figure, curves = _with_examples(examples, truth, "log₁₀ cSt", "Shake")
-    plots.draw_by_step(
-        curves, _pooled(results, list(results)), lambda outcome: outcome.stds[..., 0]
-    )
-    _mark_published(curves, {name: std for name, (_, std) in PUBLISHED_VISCOSITY.items()}, step=10)
-    curves.set(xlabel="Shake", ylabel="Posterior deviation, log₁₀ cSt", title="Simulated liquids")
-    plots.use_log_scale(curves)
-    plots.add_legend(figure, [curves])
+    """Viscosity: the posterior's deviation and the error by shake, and one run on glycerine."""
+    figure, curves = _with_examples(2, examples, truth, "log₁₀ cSt", "Shake")
+    deviation, error = curves
+    outcomes = _pooled(results, list(results))
+    plots.draw_by_step(deviation, outcomes, lambda outcome: outcome.stds[..., 0])
+    plots.draw_by_step(error, outcomes, lambda outcome: outcome.squared_errors)
+    for column, axes in enumerate([error, deviation]):
+        _mark_published(axes, {name: row[column] for name, row in PUBLISHED_VISCOSITY.items()}, 10)
+        plots.use_log_scale(axes)
+    deviation.set(ylabel="Posterior deviation", title="Simulated liquids, in log₁₀ cSt")
+    error.set(xlabel="Shake", ylabel="Squared error")
+    plots.add_legend(figure, curves)
     return figure
 
 
-def _with_examples(examples: Examples, truth: float, state: str, step: str):
-    """A figure with the example runs down its right side, and the panel left for curves."""
-    figure = Figure(figsize=(7, 4.2))
-    panels = figure.subplot_mosaic([["curves", strategy] for strategy in examples])
-    for strategy, beliefs in examples.items():
-        axes = panels[strategy]
+def _with_examples(curves: int, examples: Examples, truth: float, state: str, step: str):
+    """A figure with the example runs down its right side, and panels for curves on its left."""
+    figure = Figure(figsize=(7, 3.6 + 0.6 * curves))
+    halves = figure.add_gridspec(1, 2)
+    left = halves[0].subgridspec(curves, 1).subplots(squeeze=False)[:, 0]
+    right = halves[1].subgridspec(len(examples), 1).subplots(sharey=True)
+    for axes, (strategy, beliefs) in zip(right, examples.items(), strict=True):
         plots.draw_beliefs(axes, beliefs, truth, strategy)
         axes.set(ylabel=state, title=f"One run: {plots.label_of(strategy)}")
-        axes.sharey(panels[next(iter(examples))])
-    axes.autoscale()
-    axes.set_xlabel(step)
-    return figure, panels["curves"]
+    right[-1].set_xlabel(step)
+    return figure, list(left)
 
 
 def _mark_published(axes, values: Mapping[str, float], step: int) -> None:
