@@ -19,8 +19,8 @@ from benchmarks.markdown import table, with_error
 from benchmarks.viscosity_fill import fill_as_a_state
 from benchmarks.viscosity_runs import PAPER, SIX_LIQUIDS, Protocol, beliefs, closed_loop
 
-# Development used seeds below 200,000.
-SEED = 1_000_000
+# Development used seeds below this.
+SEED = 2_000_000
 FIXED_HZ = (0.3, 0.5, 0.7, 0.9, 1.1)
 ACTIVE, RANDOM = "Default, active", "Default, random"
 INDEPENDENT = "Active's shakes, the paper's likelihood"

@@ -1,7 +1,7 @@
 """From labelled grasps to a viscosity model, on whichever features serve the rig best."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -102,14 +102,27 @@ def train_viscosity_model(
         fits[kind] = table.fit(preset, partial(report, finished))
         errors[kind] = [fits[kind].held_out.mse[0], *([] if between is None else [between])]
 
-    # The second error spans gaps twice as wide as the model's own, so it counts half.
-    ranked = sorted(errors, key=lambda kind: errors[kind][0] + sum(errors[kind][1:]) / 2)
-    held_out = " / ".join(["grasps", "liquids"][: len(errors[ranked[0]])])
-    scores = [f"{kind} {' / '.join(f'{error:.2g}' for error in errors[kind])}" for kind in ranked]
-    words = f"Features: {ranked[0]}. Squared error on held-out {held_out}: {', '.join(scores)}."
+    best = choose_features(errors, len(shakes.run_ids))
+    held_out = " / ".join(["grasps", "liquids"][: len(errors[best])])
+    scores = [f"{kind} {' / '.join(f'{error:.2g}' for error in errors[kind])}" for kind in kinds]
+    words = f"Features: {best}. Squared error on held-out {held_out}: {', '.join(scores)}."
+    if any(sum(errors[kind]) < sum(errors[best]) for kind in kinds):
+        words += " Where these differ only by chance, the features with more physics are kept."
     if shakes.left_out:
         words += f" Left out for a weak, lost or slipping grip: {shakes.left_out} of the shakes."
-    return ViscosityFit(fits[ranked[0]].model, fits[ranked[0]].held_out, words)
+    return ViscosityFit(fits[best].model, fits[best].held_out, words)
+
+
+def choose_features(errors: Mapping[str, Sequence[float]], grasps: int) -> str:
+    """The first kind, unless a later one errs less on held-out grasps and liquids beyond chance.
+
+    Kinds with more physics come first: they do better between liquids, where no test can look.
+    """
+    # The error on liquids spans gaps twice as wide as the model's own, so it counts half.
+    totals = {kind: own[0] + sum(own[1:]) / 2 for kind, own in errors.items()}
+    # The ratio of two mean squares of n normal errors has a deviation of 2/√n; allow two.
+    tolerated = min(totals.values()) * (1 + 4 / math.sqrt(grasps))
+    return next(kind for kind, total in totals.items() if total <= tolerated)
 
 
 class FeatureTable:

@@ -5,7 +5,7 @@ import pytest
 
 from active_tactile.errors import InputError
 from active_tactile.features.grasp import grasp_features
-from active_tactile.training.viscosity import TrainingShakes, train_viscosity_model
+from active_tactile.training.viscosity import TrainingShakes, choose_features, train_viscosity_model
 from active_tactile.viscosity import Viscometer, pipeline_of
 from benchmarks.viscosity_runs import record
 
@@ -46,6 +46,13 @@ def test_a_rig_without_a_resonance_gets_fourier_features(grasps):
     rng = np.random.default_rng(0)
     odd = [replace(g, windows=tuple(distorted(g, w) for w in g.windows)) for g in grasps]
     assert pipeline_of(train_viscosity_model(odd).model).kind == "fourier"
+
+
+def test_features_with_less_physics_must_win_beyond_chance():
+    errors = {"slosh": [0.015, 0.03], "oscillator": [0.005, 0.04], "fourier": [0.03, 0.04]}
+    assert choose_features(errors, grasps=27) == "slosh"
+    assert choose_features(errors, grasps=2700) == "oscillator"
+    assert choose_features(errors | {"fourier": [0.005, 0.01]}, grasps=27) == "fourier"
 
 
 def test_the_papers_preset_takes_its_23_magnitudes(grasps):
