@@ -95,7 +95,7 @@ def test_an_interrupted_recording_resumes_where_it_stopped(tmp_path, namespace, 
 def test_an_enter_pressed_before_the_question_is_no_answer(stack, monkeypatch):
     keys, terminal = os.openpty()
     asked_s = time.monotonic()
-    with open(terminal) as stdin, open(keys, "wb", buffering=0) as keyboard:
+    with os.fdopen(terminal) as stdin, os.fdopen(keys, "wb", buffering=0) as keyboard:
         monkeypatch.setattr(sys, "stdin", stdin)
         keyboard.write(b"\n\n")
         assert select.select([stdin], [], [], 30)[0]
