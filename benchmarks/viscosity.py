@@ -14,14 +14,14 @@ from active_tactile.inference import load_model
 from active_tactile.resources import model_path
 from active_tactile.simulation.conditions import Conditions
 from active_tactile.simulation.liquid import Bottle
-from active_tactile.training.viscosity import FeatureTable, TrainingShakes, train_viscosity_model
+from active_tactile.training.viscosity import train_viscosity_model
 from benchmarks.markdown import table, with_error
 from benchmarks.viscosity_fill import fill_as_a_state
 from benchmarks.viscosity_runs import PAPER, SIX_LIQUIDS, Protocol, beliefs, closed_loop
 
 # Development used seeds below this.
-SEED = 2_000_000
-FIXED_HZ = (0.3, 0.5, 0.7, 0.9, 1.1)
+SEED = 3_000_000
+FIXED_HZ = (0.5, 0.7, 0.9)
 ACTIVE, RANDOM = "Default, active", "Default, random"
 INDEPENDENT = "Active's shakes, the paper's likelihood"
 STRANGERS = {
@@ -45,14 +45,12 @@ def one_rig(protocol: Protocol, seed: int, grasps: int) -> tuple[str, dict[str, 
         list(protocol.training_set(seed, rig)),
         protocol.test_liquids(grasps, seed),
     )
-    fit, shakes = train_viscosity_model(training), TrainingShakes.of(training)
-    oscillator = FeatureTable(shakes, "oscillator").fit().model
-    papers = FeatureTable(shakes, "paper").fit("paper").model
+    fit = train_viscosity_model(training)
+    papers = train_viscosity_model(training, "paper").model
     strategies = {
         ACTIVE: (fit.model, "joint/active"),
         RANDOM: (fit.model, "joint/random"),
         **{f"Default, always {hz} Hz": (fit.model, hz) for hz in FIXED_HZ},
-        "Oscillator features, active": (oscillator, "joint/active"),
         "Paper's pipeline, gaussian, active": (papers, "gaussian/active"),
         "Paper's pipeline, gaussian, random": (papers, "gaussian/random"),
     }
@@ -105,7 +103,7 @@ def protocols(arguments: argparse.Namespace) -> None:
     for number, protocol in enumerate([PAPER, SIX_LIQUIDS]):
         seeds = arguments.seed + 100_000 * (number + 1) + 10_000 * np.arange(arguments.sets)
         rigs = Parallel(arguments.jobs)(
-            delayed(run)(protocol, int(seed), arguments.grasps or 60) for seed in seeds
+            delayed(run)(protocol, int(seed), arguments.grasps or 48) for seed in seeds
         )
         pieces: dict[str, list[Outcome]] = defaultdict(list)
         print(f"Trained on {protocol.training_cst} cSt")
