@@ -17,6 +17,8 @@ from active_tactile.inference.prior import Prior, distance_outside
 _MARGIN = 0.1
 # The probability of being inside below which a run is outside the model.
 _MIN_INSIDE = 0.05
+# With less than this on the trained range itself, the 95% interval does not reach it.
+_MIN_TRAINED = 0.025
 
 
 @dataclass(frozen=True)
@@ -82,8 +84,10 @@ class Posterior:
     def outside_model(self) -> bool:
         if not self.steps:
             return False
+        inside = self.weights @ self._inside
+        extrapolated = inside < 0.5 and self.weights @ (self._beyond == 0) < _MIN_TRAINED
         return bool(
-            self.weights @ self._inside < _MIN_INSIDE or self.misfit > self.calibration.misfit_limit
+            inside < _MIN_INSIDE or extrapolated or self.misfit > self.calibration.misfit_limit
         )
 
     @cached_property
@@ -100,7 +104,9 @@ class Posterior:
         return self.trusting_belief.doubted(Prior(self.prior.trained_range).belief)
 
     @cached_property
+    def _beyond(self) -> Array:
+        return distance_outside(self.support.states, self.prior.trained_range).max(axis=1)
+
+    @cached_property
     def _inside(self) -> Array:
-        return (
-            distance_outside(self.support.states, self.prior.trained_range).max(axis=1) <= _MARGIN
-        )
+        return self._beyond <= _MARGIN

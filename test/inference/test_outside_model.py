@@ -18,6 +18,10 @@ def test_a_state_far_beyond_the_range_is_flagged_with_a_wide_interval(toy, state
     assert is_doubted(toy.run(state).belief)
 
 
+def test_an_estimate_just_past_the_margin_is_flagged_when_its_interval_misses_the_range():
+    assert all(SLOPED.run(1.22, steps=3, seed=seed).belief.outside_model for seed in range(10))
+
+
 @pytest.mark.parametrize("state", [-1.0, 1.0])
 def test_the_ends_of_the_range_are_inside(state):
     assert not any(SLOPED.run(state, seed=seed).belief.outside_model for seed in range(10))
