@@ -2,7 +2,8 @@
 /**/preprocessor:
   ros__parameters:
     use_sim_time: true
-    sensor_timeout_s: 3.0
+    # The clock can arrive a whole shake before the frames, and Gazebo may be paused just then.
+    sensor_timeout_s: 10.0
 
 /**/action_selector:
   ros__parameters:

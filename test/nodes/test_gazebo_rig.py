@@ -11,6 +11,7 @@ import pytest
 import yaml
 
 from active_tactile.errors import RunError
+from active_tactile.hardware.shake import ShakeProfile
 from active_tactile.inference import load_model
 from active_tactile.nodes import topics
 from active_tactile.nodes.goal_client import GoalClient
@@ -39,7 +40,11 @@ def ready_client(stack):
 
 def test_all_but_the_rig_is_as_on_the_built_in_simulator():
     ours, theirs = (share_path(f"config/{rig}.yaml").read_text() for rig in ("gazebo", "sim"))
-    assert yaml.safe_load(ours) == yaml.safe_load(theirs.replace("sim_rig", "gazebo_rig"))
+    ours, theirs = yaml.safe_load(ours), yaml.safe_load(theirs.replace("sim_rig", "gazebo_rig"))
+    timeout_s, _ = (
+        one["/**/preprocessor"]["ros__parameters"].pop("sensor_timeout_s") for one in (ours, theirs)
+    )
+    assert ours == theirs and timeout_s > ShakeProfile().period_s
     ours, theirs = (
         {node.executable for node in read_launch_file(f"{rig}.launch.xml")}
         for rig in ("gazebo", "sim")
