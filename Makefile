@@ -5,7 +5,7 @@ PACKAGING := setup.py setup.cfg pyproject.toml constraints.txt CMakeLists.txt \
 	$(wildcard msg/* srv/* action/*)
 PINNED := --constraint constraints.txt --build-constraint constraints.txt
 
-.PHONY: demo test test-load lint model reference bench paper
+.PHONY: demo test test-load lint model reference bench bench-graph paper
 .DEFAULT_GOAL := demo
 
 demo: .venv/.ros
@@ -24,11 +24,20 @@ lint: .venv/.test
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+model: .venv/.test
+	rm -rf build/sim-training && mkdir -p build
+	$(BIN)/active-tactile record --rig sim --viscosity 1,4,18,75,310,1300 --grasps 12 --seed 1 \
+		-o build/sim-training
+	$(BIN)/active-tactile train build/sim-training -o active_tactile/models/sim.npz
+
 reference: .venv/.ros
 	$(BIN)/python docs/make_reference.py
 
 bench: .venv/.bench
 	$(BIN)/python -m benchmarks.decision_speed $(ARGS)
+
+bench-graph: .venv/.test
+	PYTHONPATH=test $(BIN)/python -m benchmarks.graph $(ARGS)
 
 paper: .venv/.test
 	$(BIN)/python -m benchmarks.paper $(ARGS)

@@ -1,7 +1,4 @@
-"""How quickly the ROS graph answers, as separate processes on the built-in simulator.
-
-PYTHONPATH=test python -m benchmarks.graph
-"""
+"""How quickly the ROS graph answers, as separate processes on the built-in simulator."""
 
 import argparse
 import bisect

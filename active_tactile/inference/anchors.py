@@ -41,7 +41,7 @@ class Anchors:
             factor[len(chosen)] = (kernel - done[:, worst] @ done) / np.sqrt(errors[worst])
             errors -= factor[len(chosen)] ** 2
             chosen.append(worst)
-        projection = np.linalg.inv(np.tril(factor[: len(chosen), chosen].T))
+        projection = np.linalg.inv(np.tril(factor[: len(chosen), chosen].T)).astype(float)
         return cls(pool[chosen], projection, length_scales, strengths, errors.max() <= tolerance)
 
     def basis(self, points: Array) -> Array:

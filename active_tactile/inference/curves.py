@@ -122,5 +122,5 @@ class History:
 
     def _compress(self) -> None:
         # A rotation of the rows keeps the likelihood, and QR leaves all but b + 1 of them zero.
-        triangle = np.linalg.qr(np.stack(self._rows, axis=1), mode="r")
+        triangle = np.asarray(np.linalg.qr(np.stack(self._rows, axis=1), mode="r"))
         self._rows = list(triangle.transpose(1, 0, 2))

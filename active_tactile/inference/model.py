@@ -88,6 +88,7 @@ def load_model(path: str | Path) -> Model:
     try:
         # NpzFile, not np.load, which would take any other file for a pickle and advise loading it.
         with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as entries:
+            assert entries.zip
             if sum(item.file_size for item in entries.zip.infolist()) > MAX_UNPACKED_BYTES:
                 raise InputError(f"{path} unpacks to over 2 GB, which no model does")
             version = int(entries["format_version"])

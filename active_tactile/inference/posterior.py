@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from active_tactile.inference.arrays import Array
 from active_tactile.inference.belief import Belief
@@ -108,5 +109,5 @@ class Posterior:
         return distance_outside(self.support.states, self.prior.trained_range).max(axis=1)
 
     @cached_property
-    def _inside(self) -> Array:
+    def _inside(self) -> NDArray[np.bool_]:
         return self._beyond <= _MARGIN

@@ -52,7 +52,7 @@ class Prior:
 
     @cached_property
     def belief(self) -> Belief:
-        points = np.linspace(*self.bounds.T, 257)
+        points = np.linspace(self.bounds[:, 0], self.bounds[:, 1], 257)
         return Belief.from_marginals(
             [Marginal(*pair) for pair in zip(points.T, np.exp(self._logs(points)).T, strict=True)]
         )

@@ -49,10 +49,10 @@ def _overlaps(means: Array, variances: Array) -> tuple[float, Array, Single]:
     log_own = -0.5 * np.log(variances).sum(axis=0)
     scale = float(log_own.max())
     exponent = np.zeros((count // 2, count), np.float32)
-    means = (means - means.mean(axis=1, keepdims=True)).astype(np.float32) / 2**0.5
+    centred = ((means - means.mean(axis=1, keepdims=True)) / 2**0.5).astype(np.float32)
     halves = variances.astype(np.float32) / 2
     for mean, other_mean, half, other_half in zip(
-        means, _partners(means), halves, _partners(halves), strict=True
+        centred, _partners(centred), halves, _partners(halves), strict=True
     ):
         total, gap = half + other_half, mean - other_mean
         gap *= gap
