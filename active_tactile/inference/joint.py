@@ -9,13 +9,16 @@ from active_tactile.inference.curves import Curves, History
 from active_tactile.inference.grid import Grid
 from active_tactile.inference.model import Model
 from active_tactile.inference.posterior import OtherErrors, Posterior
-from active_tactile.inference.prior import Prior
+from active_tactile.inference.prior import Prior, distance_outside
 from active_tactile.inference.tabulation import tabulation_of
 
 # The fewest and most nodes on a grid's axis, by dimension. Between them, a grid has as many as
 # keep the covariances that a step updates within the processor's cache.
 _GRID_SIDES = {1: (64, 256), 2: (20, 40)}
 _STEP_ENTRIES = 200_000
+# A run that stays outside the model is searched again when it has grown by this factor.
+_SEARCH_SPACING = 1.4
+_SEARCH_CLIMBS = 3
 _MAX_REDRAWS = 20
 
 
@@ -30,7 +33,7 @@ class JointMethod:
         self._table = tabulation_of(model)
         self._history = History()
         self._other_errors = OtherErrors()
-        self._bearable_strain = 1.0
+        self._bearable_strain, self._next_search = 1.0, 0.0
         support: Grid | Cloud
         if (dimensions := len(prior.bounds)) in _GRID_SIDES:
             affordable = (_STEP_ENTRIES / self._table.entries_per_state) ** (1 / dimensions)
@@ -51,6 +54,9 @@ class JointMethod:
         self._weigh()
         if self.posterior.strain > self._bearable_strain:
             self._follow_belief()
+        due = len(self._prior.bounds) > 1 and self._history.count >= self._next_search
+        if due and self.posterior.outside_model:
+            self._search_trained_range()
 
     def belief(self) -> Belief:
         return self.posterior.belief
@@ -83,6 +89,29 @@ class JointMethod:
                 break
         # If they cannot, trying again is futile until the posterior has changed.
         self._bearable_strain = max(1.0, 1.5 * self.posterior.strain)
+
+    def _search_trained_range(self) -> None:
+        """Climb to the best trained states, and move there if they explain the data better.
+
+        Scattered states can miss a sharp peak, and then all drift to where the model is vague.
+        """
+        self._next_search = _SEARCH_SPACING * self._history.count
+        kept, evidence = (self._support, self._curves), self._log_evidence()
+        for _ in range(_SEARCH_CLIMBS):
+            states = self._support.states
+            trained = distance_outside(states, self._prior.trained_range).max(axis=1) == 0
+            if trained.sum() < 4 * states.shape[1]:
+                break
+            around = states[trained], self.posterior.log_density[trained]
+            support = Cloud(self._prior, self._rng, around)
+            self._adopt(support, self.curves_at(support.states))
+        if self._log_evidence() > evidence:
+            self._follow_belief()
+        else:
+            self._adopt(*kept)
+
+    def _log_evidence(self) -> float:
+        return float(np.logaddexp.reduce(self.posterior.log_density + self._support.log_volumes))
 
     def _adopt(self, support: Grid | Cloud, curves: Curves) -> None:
         self._support, self._curves = support, curves

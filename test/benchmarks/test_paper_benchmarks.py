@@ -5,7 +5,7 @@ import pytest
 
 from benchmarks import decision_speed, markdown
 from benchmarks.decision_rivals import Table
-from benchmarks.paper_runs import Trials, best_fixed_action, run_trials
+from benchmarks.paper_runs import PROBLEMS, Trials, best_fixed_action, run_trials
 from benchmarks.problems import BUMP, Problem
 
 
@@ -53,3 +53,11 @@ def test_the_race_names_the_tools_that_are_absent(model, monkeypatch):
 def test_an_error_is_shown_to_the_places_of_its_value():
     assert markdown.with_error(0.000997, 0.00012) == "0.0010 ± 0.0001"
     assert markdown.with_error(95.2, 1.4) == "95 ± 1"
+
+
+def test_a_sharp_peak_in_two_dimensions_is_not_lost_to_the_vague_outside():
+    problem = PROBLEMS["iii, low"]
+    trials = Trials("joint/active", runs=5, steps=8, drawn=False)
+    outcome = run_trials(problem.fit(7000), problem, 7000, trials)
+    assert not outcome.outside_model[:, -1].any()
+    assert outcome.squared_errors[:, -1].max() < 0.05
