@@ -1,8 +1,13 @@
 import itertools
 import os
+import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+# For the slow references in benchmarks/. Last, so that the checkout hides no installed package.
+sys.path.append(str(Path(__file__).parents[1]))
 
 # Tests send nothing off this machine, and keep out of a running stack's domain.
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
