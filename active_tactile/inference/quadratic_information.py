@@ -50,7 +50,7 @@ def _overlaps(means: Array, variances: Array) -> tuple[float, Array, Single]:
     scale = float(log_own.max())
     exponent = np.zeros((count // 2, count), np.float32)
     centred = ((means - means.mean(axis=1, keepdims=True)) / 2**0.5).astype(np.float32)
-    halves = variances.astype(np.float32) / 2
+    halves = (variances / 2).astype(np.float32)
     for mean, other_mean, half, other_half in zip(
         centred, _partners(centred), halves, _partners(halves), strict=True
     ):
