@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -106,7 +107,7 @@ def load_model(path: str | Path) -> Model:
         ) from None
     except OSError as error:
         raise InputError(f"cannot read the model {path}: {error.strerror or error}") from None
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError):
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, TokenError):
         raise InputError(f"{path} is truncated, damaged or not a model: {remedy}") from None
     except (KeyError, ValueError, TypeError, RuntimeError, MemoryError) as error:
         raise InputError(f"{path} is not a valid model ({error}): {remedy}") from None
