@@ -180,8 +180,8 @@ class Launch:
         self.processes[name].kill()
         self.processes[name].wait()
 
-    def memory_kb(self, name, field="VmRSS"):
-        """A node's resident memory; VmHWM is its peak."""
+    def memory_kb(self, name, field):
+        """A figure of /proc/PID/status, such as VmHWM, the peak of a node's resident memory."""
         status = Path(f"/proc/{self.processes[name].pid}/status").read_text().split()
         return int(status[status.index(f"{field}:") + 1])
 

@@ -79,13 +79,14 @@ def test_teaching_on_a_tablet_with_names_that_look_like_markup(browser, namespac
     ):
         steps = page.locator("#steps button")
         expect(steps.locator("bdi")).to_have_text(names)
-        place = steps.first.bounding_box()
+        assert steps.first.bounding_box()["height"] >= 60
+        place = page.locator("#steps").bounding_box()  # A button itself dips while it is pressed.
         for index, name in enumerate(names):
             steps.nth(index).tap()
             expect(page.locator("#dialogue-title")).to_contain_text(f"Saw {name}.")
-            assert steps.first.bounding_box() == place
+            assert page.locator("#steps").bounding_box() == place
             answer = page.locator("#answers button").first
-            assert min(answer.bounding_box()["height"], place["height"]) >= 60
+            assert answer.bounding_box()["height"] >= 60
             answer.tap()
             expect(page.locator("#answers button")).to_have_count(0)
         expect(page.locator("#trail li")).to_have_text(names)

@@ -33,6 +33,14 @@ async def keep_page_open(url, closed):
     return updates
 
 
+def own_memory_kb(launch):
+    """Without the libraries' pages, whose eviction would hide a leak."""
+    return {
+        name: launch.memory_kb(name, "RssAnon") + launch.memory_kb(name, "VmSwap")
+        for name in launch.nodes
+    }
+
+
 @pytest.mark.timeout(3 * STREAMING_S)
 def test_many_goals_and_an_hour_of_streaming_lose_nothing_and_leak_nothing(namespace):
     options = {"namespace": namespace, "speed": 50, "console": True}
@@ -52,12 +60,12 @@ def test_many_goals_and_an_hour_of_streaming_lose_nothing_and_leak_nothing(names
                 belief = client.estimate(stack, max_shakes=SHAKES).belief
                 assert len(belief.shakes) == SHAKES
                 if goal == WARM_UP_GOALS:
-                    before = {name: launch.memory_kb(name) for name in launch.nodes}
+                    before = own_memory_kb(launch)
             stack.spin_until(page.done, end_s - time.monotonic())
-            after = {name: launch.memory_kb(name) for name in launch.nodes}
+            after = own_memory_kb(launch)
         finally:
             closed.append(True)
-        print(f"{page.result()} updates of the page; resident kB from {before} to {after}")
+        print(f"{page.result()} updates of the page; kB from {before} to {after}")
     assert all(after[name] <= 1.1 * before[name] for name in before)
 
 
