@@ -1,3 +1,4 @@
+import gc
 import itertools
 import os
 import sys
@@ -26,6 +27,14 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 _numbers = itertools.count()
+
+
+@pytest.fixture(autouse=True, scope="module")
+def short_collections():
+    """Emulators run in this process, where a long sweep of the heap looks like a pulled cable."""
+    gc.unfreeze()
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture

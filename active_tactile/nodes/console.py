@@ -32,6 +32,7 @@ from active_tactile.tasks.steps import tidy
 
 _SILENT_S = 3.0
 _REPLY_TIMEOUT_S = 10.0
+_FAREWELL_S = 0.5
 _MOST_WAITING = 64
 # The console must never slow the pads' other readers down.
 _LOSSY = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -85,10 +86,14 @@ class Console(Node):
 
     def destroy_node(self) -> None:
         self._server.close()
-        for goal in self._goals:  # One may still run, and its stop button goes with the console.
+        # One may still run, and its stop button goes with the console.
+        for goal in list(self._goals):
             request = CancelGoal.Request()
             request.goal_info.goal_id = goal
-            self._cancels.call_async(request)
+            # A request that is not awaited can be lost when the process ends.
+            reply = self._cancels.call_async(request)
+            if self._cancels.service_is_ready():
+                self.executor.spin_until_future_complete(reply, _FAREWELL_S)
         self._estimates.destroy()
         super().destroy_node()
 

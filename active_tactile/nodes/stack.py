@@ -1,5 +1,6 @@
 """Several nodes on one executor, for commands that need no launcher."""
 
+import gc
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -28,6 +29,7 @@ class Stack:
         self._context = context
         self._cleanup = cleanup
         self._executor = SingleThreadedExecutor(context=context)
+        cleanup.callback(self._release_executor)
 
     def add(self, make_node: Callable[..., N], **parameters: Any) -> N:
         """Start a node. `parameters` take precedence over the files."""
@@ -52,6 +54,11 @@ class Stack:
                 return False
             self._executor.spin_once(timeout_sec=0.05)
         return True
+
+    def _release_executor(self) -> None:
+        """An executor stopped mid-turn keeps destroyed nodes on the network until it is freed."""
+        del self._executor
+        gc.collect()
 
 
 @contextmanager
