@@ -6,7 +6,6 @@ the part of the XML format that our files use, and refuses the rest.
 
 import os
 import re
-import shlex
 import shutil
 import signal
 import subprocess
@@ -58,7 +57,8 @@ def _as_text(value):
 def _substitute(text, scope):
     def evaluate(match):
         # Substituted values stay one word, as in the real launcher.
-        kind, *words = [word.replace("\0", " ") for word in shlex.split(match[1])]
+        assert "''" not in match[1], "the real launcher does not take '' for an empty string"
+        kind, *words = [word.replace("\0", " ") for word in match[1].split()]
         match kind, words:
             case "var", [name]:
                 value = scope[name]

@@ -17,7 +17,8 @@
   <let name="global" value="" if="$(var isolated)"/>
   <!-- arm_shaker stays beside the arm, so that it can brake when the network fails. -->
   <let name="moves_arm" value="$(not-equals $(var part) estimation)"/>
-  <let name="recorded" value="$(not-equals '$(var record)' '')"/>
+  <!-- The launcher cannot compare with an empty string, hence the prefix. -->
+  <let name="recorded" value="$(not-equals bag:$(var record) bag:)"/>
 
   <node pkg="active_tactile" exec="arm_shaker" namespace="$(var namespace)" output="screen"
         if="$(var moves_arm)">
