@@ -133,7 +133,7 @@ def main() -> None:
     parser.add_argument("--slow-runs", type=int, default=2, help=f"the same, for {_SLOW}")
     parser.add_argument("--liquid-sets", type=int, default=5, help="training sets for Figure 4")
     parser.add_argument("--grasps", type=int, default=40, help="for each of those, 4 or more")
-    parser.add_argument("--seed", type=int, default=7000, help="of the first training set")
+    parser.add_argument("--seed", type=int, default=8000, help="of the first training set")
     parser.add_argument("--only", choices=parts, help="leave out the other part")
     parser.add_argument("--jobs", type=int, default=-1, help="processes (default: one a core)")
     parser.add_argument("--cache", help="a folder that keeps models and runs, so as to resume")
