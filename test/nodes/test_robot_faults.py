@@ -156,11 +156,19 @@ def test_ctrl_c_on_the_command_that_sent_the_goal(bench):
 
 def test_ctrl_c_on_the_launch(bench):
     processes = list(bench.launch.processes.values())
-    caused_s, outcome = goal_with(bench, lambda: [p.send_signal(signal.SIGINT) for p in processes])
-    assert_safe(bench, caused_s)
-    assert_shown(bench, outcome, "shut down")
-    assert [process.wait(30) for process in processes] == [0] * len(processes)
-    assert "motors stay on" in bench.launch.output
-    for name in bench.launch.nodes:
-        bench.launch.start(name)
+
+    def press_ctrl_c():
+        for process in processes:
+            process.send_signal(signal.SIGINT)
+
+    try:
+        caused_s, outcome = goal_with(bench, press_ctrl_c)
+        assert_safe(bench, caused_s)
+        assert_shown(bench, outcome, "shut down")
+        assert [process.wait(30) for process in processes] == [0] * len(processes)
+        assert "motors stay on" in bench.launch.output
+    finally:
+        bench.launch.interrupt()
+        for name in bench.launch.nodes:
+            bench.launch.start(name)
     assert_next_goal_works(bench)
