@@ -83,9 +83,10 @@ class ActionSelector(Node):
         self._closing = True
         if self._goal:
             self._end(_SHUT_DOWN)
-            deadline = time.monotonic() + _FAREWELL_S
-            while time.monotonic() < deadline:
-                self.executor.spin_once(timeout_sec=0.02)
+        # Also without a goal: one that has only just ended has not sent its result yet.
+        deadline = time.monotonic() + _FAREWELL_S
+        while time.monotonic() < deadline:
+            self.executor.spin_once(timeout_sec=0.02)
         self._server.destroy()
         super().destroy_node()
 
