@@ -13,7 +13,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from active_tactile.cli.narration import Narration
-    from active_tactile.nodes.goal_client import GoalClient, find_namespace
+    from active_tactile.nodes.discovery import find_namespace
+    from active_tactile.nodes.goal_client import GoalClient
     from active_tactile.nodes.stack import open_stack
 
     narration = Narration(arguments.json)

@@ -25,13 +25,13 @@ from active_tactile.inference import load_model
 from active_tactile.nodes import arm_shaker, hand_topics, sdh_hand, sdh_tactile, topics
 from active_tactile.nodes.arm_checks import ArmChecks
 from active_tactile.nodes.config_files import check_names, check_readable, configured
+from active_tactile.nodes.discovery import running_in, the_only
 from active_tactile.nodes.models import NO_MODEL
 from active_tactile.nodes.stack import Stack, open_stack
 from active_tactile.resources import model_path, share_path
 from active_tactile.viscosity import pipeline_of
 
 T = TypeVar("T")
-_DISCOVERY_S, _SETTLE_S = 4.0, 1.0
 _PATIENCE_S = 10.0
 _FRAMES = 32
 _DRIVERS = ("sdh_tactile", "sdh_hand")
@@ -58,22 +58,9 @@ def check_rig(options: Options) -> Iterator[Finding]:
     if options.config:
         check_readable(options.config)
     with open_stack(options.namespace, log_level="fatal") as stack:
-        yield from _Checkup(stack, _find_drivers(stack, options), options, files).findings()
-
-
-def _find_drivers(stack: Stack, options: Options) -> str:
-    finder = stack.add(partial(Node, f"finder_{os.getpid()}"))
-    wanted = finder.get_namespace() if options.namespace else None
-
-    def found() -> list[str]:
-        nodes = finder.get_node_names_and_namespaces()
-        return sorted({at for name, at in nodes if name in _DRIVERS and wanted in (None, at)})
-
-    if stack.spin_until(found, _DISCOVERY_S):
-        stack.spin_until(lambda: False, _SETTLE_S)
-    if len(found()) > 1:
-        raise InputError(f"hands run in {', '.join(found())}: pick one with --namespace")
-    return (found() or [wanted or "/"])[0]
+        with_drivers = running_in(stack, _DRIVERS)
+        namespace = options.namespace or the_only(with_drivers or ["/"])
+        yield from _Checkup(stack, namespace, options, files).findings()
 
 
 class _Checkup:

@@ -1,4 +1,4 @@
-"""Finding a running stack and sending it a goal, for the commands."""
+"""Sending a goal to a running stack, for the commands."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -12,36 +12,14 @@ from active_tactile.action import EstimateViscosity
 from active_tactile.errors import InputError, RunError
 from active_tactile.msg import Heartbeat
 from active_tactile.nodes import topics
+from active_tactile.nodes.discovery import DISCOVERY_S
 from active_tactile.nodes.health import BEAT_S, Watchdog, wall_timer
 from active_tactile.nodes.process import interruptions
 from active_tactile.nodes.stack import Stack
 
-_DISCOVERY_S = 5.0
-_SETTLE_S = 1.0  # After the first stack is seen, how long a second one gets to show itself.
 _SILENCE_S = 5.0
 _CANCEL_S = 1.0
 _SILENT = "action_selector has fallen silent: it has died, or the network is cut"
-
-
-def find_namespace(stack: Stack, node_name: str = "action_selector") -> str:
-    """The namespace of the one stack that runs `node_name`."""
-    finder = stack.add(lambda **options: Node(f"finder_{os.getpid()}", **options))
-
-    def found() -> list[str]:
-        nodes = finder.get_node_names_and_namespaces()
-        return sorted({namespace for name, namespace in nodes if name == node_name})
-
-    if not stack.spin_until(found, _DISCOVERY_S):
-        raise InputError(
-            f"found no running {node_name}; start a stack with `ros2 launch active_tactile …`, "
-            "with the same ROS_DOMAIN_ID"
-        )
-    stack.spin_until(lambda: False, _SETTLE_S)
-    if len(found()) > 1:
-        raise InputError(
-            f"several stacks are running: {', '.join(found())}; pick one with --namespace"
-        )
-    return found()[0]
 
 
 class GoalClient(Node):
@@ -69,7 +47,7 @@ class GoalClient(Node):
         if self._selector.silent:
             self.problem = _SILENT
 
-    def wait_until_ready(self, stack: Stack, timeout_s: float = _DISCOVERY_S) -> None:
+    def wait_until_ready(self, stack: Stack, timeout_s: float = DISCOVERY_S) -> None:
         """Give a stack that is starting the time to get ready."""
         if stack.spin_until(lambda: not self.problem and self._client.server_is_ready(), timeout_s):
             return

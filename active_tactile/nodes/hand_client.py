@@ -14,11 +14,10 @@ from rclpy.validate_full_topic_name import validate_full_topic_name
 from active_tactile.action import Grasp
 from active_tactile.errors import InputError, RunError
 from active_tactile.nodes import hand_topics
-from active_tactile.nodes.goal_client import find_namespace
+from active_tactile.nodes.discovery import DISCOVERY_S, find_namespace
 from active_tactile.nodes.process import interruptions
 from active_tactile.nodes.stack import Stack
 
-_DISCOVERY_S = 5.0
 # sdh_hand sends feedback ten times a second.
 _SILENCE_S = 3.0
 
@@ -36,7 +35,7 @@ class HandClient:
             raise InputError(f"{namespace!r} is no namespace: give one such as /lab") from None
         node = stack.add(lambda **options: Node(f"hand_client_{os.getpid()}", **options))
         self._client = ActionClient(node, Grasp, name)
-        if not stack.spin_until(self._client.server_is_ready, _DISCOVERY_S):
+        if not stack.spin_until(self._client.server_is_ready, DISCOVERY_S):
             raise InputError(f"nothing serves {name}: start robot.launch.xml, or check --namespace")
 
     def move(

@@ -11,7 +11,8 @@ from rclpy.node import Node
 from active_tactile.errors import RunError
 from active_tactile.msg import Features, HandState, Label, Run
 from active_tactile.nodes import hand_topics, topics
-from active_tactile.nodes.goal_client import GoalClient, find_namespace
+from active_tactile.nodes.discovery import find_namespace
+from active_tactile.nodes.goal_client import GoalClient
 from active_tactile.nodes.hand_client import HandClient
 from active_tactile.nodes.models import identity
 from active_tactile.nodes.recorder import Recorder

@@ -9,7 +9,7 @@ from rclpy.node import Node
 from active_tactile.cli.main import main
 from active_tactile.hardware import findings
 from active_tactile.inference import load_model
-from active_tactile.nodes import arm_shaker, checkup, topics
+from active_tactile.nodes import arm_shaker, discovery, topics
 from active_tactile.nodes.arm_checks import ArmChecks
 from active_tactile.nodes.checkup import check_model
 from active_tactile.nodes.config_files import check_names
@@ -22,7 +22,7 @@ JOINTS = tuple("abcdefg")
 
 @pytest.fixture(autouse=True)
 def no_stack_to_wait_for(monkeypatch):
-    monkeypatch.setattr(checkup, "_DISCOVERY_S", 0.5)
+    monkeypatch.setattr(discovery, "DISCOVERY_S", 0.5)
 
 
 def robot_model(folder, **setup):

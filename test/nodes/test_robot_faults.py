@@ -15,10 +15,6 @@ from active_tactile.errors import InputError, RunError
 from active_tactile.nodes.health import wall_timer
 from robot_bench import robot_bench
 
-# These run in real time with the real timeouts, so a stall of 0.3 s in the emulators rightly ends a
-# goal. A case that fails is tried again, and pytest's summary counts that.
-pytestmark = pytest.mark.flaky(reruns=4, reruns_delay=2)
-
 LONGEST_LAG_S = 0.06
 NODES = ["sdh_tactile", "sdh_hand", "preprocessor", "belief_estimator", "action_selector"]
 
