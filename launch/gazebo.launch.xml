@@ -16,8 +16,17 @@
 
   <let name="share" value="$(find-pkg-share active_tactile)"/>
 
-  <node pkg="active_tactile" exec="gazebo_rig" namespace="$(var namespace)" output="screen">
+  <include file="$(var share)/launch/include/estimation.launch.xml">
+    <arg name="namespace" value="$(var namespace)"/>
+    <arg name="model" value="$(var model)"/>
+    <arg name="rig_config" value="$(var share)/config/gazebo.yaml"/>
+    <arg name="arm_config" value="$(var share)/config/arms/sim.yaml"/>
+    <arg name="isolated" value="true"/>
+  </include>
+
+  <node pkg="active_tactile" exec="gazebo_rig" namespace="$(var namespace)" output="screen" on_exit="shutdown">
     <param from="$(var share)/config/gazebo.yaml"/>
+    <param from="$(var config)"/>
     <param name="viscosity_cst" value="$(var viscosity)"/>
     <param name="gui" value="$(var gui)"/>
     <param name="grip_n" value="$(var grip)"/>
@@ -27,12 +36,4 @@
     <remap from="/clock" to="clock"/>
     <remap from="/diagnostics" to="diagnostics"/>
   </node>
-
-  <include file="$(var share)/launch/include/estimation.launch.xml">
-    <arg name="namespace" value="$(var namespace)"/>
-    <arg name="model" value="$(var model)"/>
-    <arg name="rig_config" value="$(var share)/config/gazebo.yaml"/>
-    <arg name="arm_config" value="$(var share)/config/arms/sim.yaml"/>
-    <arg name="isolated" value="true"/>
-  </include>
 </launch>

@@ -12,6 +12,9 @@
        description="A parameter file with the shake's shape, if it was not the usual one"/>
   <arg name="namespace" default="replay" description="Holds every topic, the clock included"/>
 
+  <!-- Fails if the file is missing. <param from> would only warn, and leave the defaults in force. -->
+  <let name="config_text" value="$(file-content $(var config))"/>
+
   <node pkg="active_tactile" exec="preprocessor" namespace="$(var namespace)" output="screen" on_exit="shutdown">
     <param from="$(var config)"/>
     <param name="model" value="$(var model)" type="str"/>

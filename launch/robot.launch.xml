@@ -7,7 +7,9 @@
   <let name="usual_namespace" value="/"/>
   <let name="usual_namespace" value="dry_run" if="$(var dry_run)"/>
 
-  <arg name="arm" default="lbr" description="The arm's profile: lbr, iiwa_ros2 or dlr"/>
+  <arg name="arm" default="lbr" description="The arm's profile: lbr, iiwa_ros2 or dlr">
+    <choice value="lbr"/><choice value="iiwa_ros2"/><choice value="dlr"/>
+  </arg>
   <arg name="tactile_port" default="/dev/sdh_tactile" description="A device, or socket://HOST:PORT"/>
   <arg name="hand_port" default="/dev/sdh_hand" description="The same for the joint controller"/>
   <arg name="model" default="$(var usual_model)" description="A model file, or none to record only"/>
@@ -17,7 +19,9 @@
   <arg name="console" default="false" description="Serve the browser console"/>
   <arg name="viscosity" default="30" description="Of the liquid in a dry run, in cSt"/>
   <arg name="namespace" default="$(var usual_namespace)" description="Of all nodes and topics"/>
-  <arg name="part" default="all" description="all; or, on two hosts, drivers and estimation"/>
+  <arg name="part" default="all" description="all; or, on two hosts, drivers and estimation">
+    <choice value="all"/><choice value="drivers"/><choice value="estimation"/>
+  </arg>
 
   <let name="rig" value="robot"/>
   <let name="diagnostics" value="/diagnostics"/>
@@ -29,6 +33,15 @@
   <let name="diagnostics" value="diagnostics" if="$(var dry_run)"/>
   <let name="tactile_port" value="$(var ports)/tactile" if="$(var dry_run)"/>
   <let name="hand_port" value="$(var ports)/hand" if="$(var dry_run)"/>
+
+  <include file="$(var share)/launch/include/estimation.launch.xml">
+    <arg name="namespace" value="$(var namespace)"/>
+    <arg name="model" value="$(var model)"/>
+    <arg name="rig_config" value="$(var share)/config/robot.yaml"/>
+    <arg name="arm_config" value="$(var arm_config)"/>
+    <arg name="config" value="$(var config)"/>
+    <arg name="isolated" value="$(var dry_run)"/>
+  </include>
 
   <group unless="$(equals $(var part) estimation)">
     <node pkg="active_tactile" exec="robot_emulator" name="robot_emulator"
@@ -53,13 +66,4 @@
       <remap from="/diagnostics" to="$(var diagnostics)"/>
     </node>
   </group>
-
-  <include file="$(var share)/launch/include/estimation.launch.xml">
-    <arg name="namespace" value="$(var namespace)"/>
-    <arg name="model" value="$(var model)"/>
-    <arg name="rig_config" value="$(var share)/config/robot.yaml"/>
-    <arg name="arm_config" value="$(var arm_config)"/>
-    <arg name="config" value="$(var config)"/>
-    <arg name="isolated" value="$(var dry_run)"/>
-  </include>
 </launch>

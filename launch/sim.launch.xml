@@ -13,15 +13,6 @@
 
   <let name="share" value="$(find-pkg-share active_tactile)"/>
 
-  <node pkg="active_tactile" exec="sim_rig" namespace="$(var namespace)" output="screen">
-    <param from="$(var share)/config/sim.yaml"/>
-    <param name="viscosity_cst" value="$(var viscosity)"/>
-    <param name="speed" value="$(var speed)"/>
-    <param name="seed" value="$(var seed)"/>
-    <remap from="/clock" to="clock"/>
-    <remap from="/diagnostics" to="diagnostics"/>
-  </node>
-
   <include file="$(var share)/launch/include/estimation.launch.xml">
     <arg name="namespace" value="$(var namespace)"/>
     <arg name="model" value="$(var model)"/>
@@ -29,4 +20,14 @@
     <arg name="arm_config" value="$(var share)/config/arms/sim.yaml"/>
     <arg name="isolated" value="true"/>
   </include>
+
+  <node pkg="active_tactile" exec="sim_rig" namespace="$(var namespace)" output="screen" on_exit="shutdown">
+    <param from="$(var share)/config/sim.yaml"/>
+    <param from="$(var config)"/>
+    <param name="viscosity_cst" value="$(var viscosity)"/>
+    <param name="speed" value="$(var speed)"/>
+    <param name="seed" value="$(var seed)"/>
+    <remap from="/clock" to="clock"/>
+    <remap from="/diagnostics" to="diagnostics"/>
+  </node>
 </launch>

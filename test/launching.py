@@ -64,6 +64,8 @@ def _substitute(text, scope):
                 value = scope[name]
             case "find-pkg-share", ["active_tactile"]:
                 value = share_path("")
+            case "file-content", [path]:
+                value = Path(path).read_text()
             case "equals", [left, right]:
                 value = left == right
             case "not-equals", [left, right]:
@@ -101,6 +103,9 @@ def _walk(parent, scope):
                 if name not in scope:
                     assert "default" in element.attrib, f"the argument {name} is required"
                     scope[name] = _substitute(element.get("default"), scope)
+                choices = [choice.get("value") for choice in element]
+                if choices and scope[name] not in choices:
+                    raise ValueError(f"{name} must be one of {choices}")
             case "let":
                 scope[name] = _substitute(element.get("value"), scope)
             case "group":

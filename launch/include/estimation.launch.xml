@@ -6,13 +6,19 @@
   <arg name="arm_config" description="The arm's profile"/>
   <arg name="isolated" description="Keep /clock and /diagnostics in the namespace"/>
   <arg name="config" default="$(var rig_config)" description="Your own parameter file"/>
-  <arg name="method" default="joint" description="joint, gaussian or particle"/>
-  <arg name="policy" default="active" description="active or random"/>
+  <arg name="method" default="joint" description="joint, gaussian or particle">
+    <choice value="joint"/><choice value="gaussian"/><choice value="particle"/>
+  </arg>
+  <arg name="policy" default="active" description="active or random">
+    <choice value="active"/><choice value="random"/>
+  </arg>
   <arg name="seed" default="0" description="For everything random"/>
   <arg name="record" default="" description="A new folder to record a bag into"/>
   <arg name="console" default="false" description="Serve the browser console"/>
   <arg name="part" default="all" description="all; or, on two hosts, drivers and estimation"/>
 
+  <!-- Fails if the file is missing. <param from> would only warn, and leave the defaults in force. -->
+  <let name="config_text" value="$(file-content $(var config))"/>
   <let name="global" value="/"/>
   <let name="global" value="" if="$(var isolated)"/>
   <!-- arm_shaker stays beside the arm, so that it can brake when the network fails. -->
