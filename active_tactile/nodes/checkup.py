@@ -7,7 +7,7 @@ stand in for any option that was not given.
 import json
 import os
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -34,6 +34,7 @@ from active_tactile.viscosity import pipeline_of
 T = TypeVar("T")
 _PATIENCE_S = 10.0
 _FRAMES = 32
+_SET_BY_THE_LAUNCH = ("isolated", "rig")
 _DRIVERS = ("sdh_tactile", "sdh_hand")
 
 
@@ -127,9 +128,12 @@ class _Checkup:
         self._parameters[record["node"]] = record["parameters"]
 
     def _settings(self, name: str, settings: type[T], from_files: bool) -> T:
-        if name in self._parameters and not from_files:
-            return settings(**self._parameters[name])
-        return configured(name, settings, self._node.get_namespace(), self._files)
+        running = self._parameters.get(name, {})
+        if running and not from_files:
+            return settings(**running)
+        given = configured(name, settings, self._node.get_namespace(), self._files)
+        kept = {key: running[key] for key in _SET_BY_THE_LAUNCH if key in running}
+        return replace(given, **kept)  # type: ignore[type-var]
 
     def _owns(self, driver: str, port: str | None) -> bool:
         theirs = self._parameters.get(driver, {}).get("port")

@@ -1,10 +1,7 @@
 """Reading parameter files without a launch. ROS reads them itself, so they mean the same here."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import fields
-from difflib import get_close_matches
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,13 +12,11 @@ from active_tactile.errors import InputError
 from active_tactile.hardware.findings import Finding
 from active_tactile.nodes import topics
 from active_tactile.nodes.parameters import declare
+from active_tactile.nodes.spelling import known_parameters, meant_by
 from active_tactile.nodes.stack import open_stack
 
 T = TypeVar("T")
-_NODES = (
-    *("sdh_tactile", "sdh_hand", "arm_shaker", "preprocessor", "belief_estimator"),
-    *("action_selector", "recorder", "console", "robot_emulator"),
-)
+_MOVING_NODES = ("sdh_tactile", "sdh_hand", "arm_shaker")
 _ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides.")
 
 
@@ -47,18 +42,16 @@ def check_readable(config: Path) -> None:
 
 
 def check_names(config: Path, namespace: str) -> Iterator[Finding]:
-    """ROS ignores a misspelt parameter, so a limit or an amplitude would keep its default."""
-    modules = [import_module(f"active_tactile.nodes.{name}") for name in _NODES]
-    known = {field.name for module in modules for field in fields(module.Settings)}
+    """Every name that no node has. A launch refuses only those that are nearly right."""
+    known = known_parameters()
     with open_stack(namespace, [config], log_level="fatal") as stack:
-        # What the other nodes are given moves nothing.
         nodes = [
             stack.add(partial(Node, name, automatically_declare_parameters_from_overrides=True))
-            for name in _NODES[:3]
+            for name in _MOVING_NODES
         ]
         given = {name for node in nodes for name in node.get_parameters_by_prefix("")}
     for name in sorted(given - known):
         if not name.startswith(_ROS_OWN):
-            similar = get_close_matches(name, known, 1)
-            remedy = f"write `{similar[0]}`" if similar else "see the reference for the names"
+            meant = meant_by(name, known)
+            remedy = f"write `{meant}`" if meant else "see the reference for the names"
             yield Finding("config", "problem", f"{config} sets `{name}`, which no node has", remedy)

@@ -12,6 +12,7 @@ from rclpy.node import Node
 from threadpoolctl import threadpool_limits
 
 from active_tactile.errors import InputError, RunError
+from active_tactile.nodes.spelling import refuse_misspelt
 from active_tactile.resources import share_path
 
 
@@ -53,6 +54,7 @@ def spin(make_node: Callable[..., Node]) -> None:
             executor = SingleThreadedExecutor(context=context)
             executor.add_node(node)
             try:
+                refuse_misspelt(node)
                 while not received:
                     executor.spin_once()  # The heartbeat wakes it ten times a second.
             finally:

@@ -16,15 +16,15 @@ def test_a_dry_run_gives_a_viscosity_and_reaches_no_topic_of_a_real_rig(
     tmp_path, namespace, stack, capsys
 ):
     arguments = {"dry_run": True, "namespace": namespace, "record": tmp_path / "bag"}
-    with launched(
-        "robot.launch.xml", viscosity=130, config=config_file(tmp_path, PATIENT), **arguments
-    ):
+    config = config_file(tmp_path, PATIENT)
+    with launched("robot.launch.xml", viscosity=130, config=config, **arguments):
         client = stack.add(GoalClient)
         client.wait_until_ready(stack, PATIENCE_S)
         assert main(["estimate", "--namespace", namespace, "--shakes", "2", "--json"]) == 0
         result = json.loads(capsys.readouterr().out)
         assert main(["doctor", "--namespace", namespace]) == 0, capsys.readouterr().out
         assert "sim suits" in capsys.readouterr().out
+        assert main(["doctor", "--namespace", namespace, "--config", str(config)]) == 0
         used = {name for name, _ in client.get_topic_names_and_types()}
     shutil.rmtree(f"/tmp/active_tactile_{namespace}")
     assert {name for name in used if namespace not in name} <= {"/rosout", "/parameter_events"}
@@ -39,6 +39,22 @@ def test_the_optional_nodes_start_only_when_asked_for():
     arguments = {"dry_run": True, "record": "bag", "console": True}
     every = {node.name for node in read_launch_file("robot.launch.xml", **arguments)}
     assert every - usual == {"robot_emulator", "recorder", "console"}
+
+
+def test_a_mistyped_argument_starts_nothing():
+    with pytest.raises(FileNotFoundError):
+        read_launch_file("robot.launch.xml", config="no such file.yaml")
+    with pytest.raises(ValueError, match="drivers"):
+        read_launch_file("robot.launch.xml", part="driver")
+
+
+def test_a_misspelt_amplitude_stops_the_node_that_moves_the_arm(tmp_path, namespace, stack):
+    # `speed` is another node's parameter, though it is much like `seed`.
+    config = config_file(tmp_path, {"Amplitude": 0.01, "speed": 2, "lab_name": "B12"})
+    with launched("sim.launch.xml", separately=True, namespace=namespace, config=config) as launch:
+        assert launch.processes["arm_shaker"].wait(PATIENCE_S) == 2
+        assert "arm_shaker has no parameter `Amplitude`; write `amplitude_rad`" in launch.output
+        assert stack.spin_until(lambda: "estimator]: ready" in launch.output, PATIENCE_S)
 
 
 def test_a_simulators_model_is_refused_on_the_robot(tmp_path, namespace):
