@@ -27,6 +27,7 @@
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
   <exec_depend>trajectory_msgs</exec_depend>
+  <exec_depend>unique_identifier_msgs</exec_depend>
 
   <!-- rosbags, threadpoolctl, gpytorch and torch come from pip: see docs/install.md. -->
   <exec_depend>python3-aiohttp</exec_depend>

@@ -1,12 +1,15 @@
 """Sending a goal to a running stack, for the commands."""
 
 import os
+import uuid
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from action_msgs.msg import GoalStatus
 from rclpy.action import ActionClient
+from rclpy.action.client import ClientGoalHandle
 from rclpy.node import Node
+from unique_identifier_msgs.msg import UUID
 
 from active_tactile.action import EstimateViscosity
 from active_tactile.errors import InputError, RunError
@@ -53,6 +56,8 @@ class GoalClient(Node):
             return
         if not self._selector.heard:
             raise InputError(f"no stack answers in {self.get_namespace()}; check --namespace")
+        if self.problem and not self._selector.silent:
+            raise InputError(self.problem)
         raise RunError(self.problem or "the stack's action server cannot be reached")
 
     def estimate(
@@ -70,9 +75,15 @@ class GoalClient(Node):
             frequencies_hz=[float(hz) for hz in frequencies_hz],
         )
         with interruptions() as interrupted:
-            sent = self._client.send_goal_async(goal, lambda update: on_feedback(update.feedback))
+            goal_id = UUID(uuid=list(uuid.uuid4().bytes))
+            sent = self._client.send_goal_async(
+                goal, lambda update: on_feedback(update.feedback), goal_id
+            )
             if not stack.spin_until(sent.done, _SILENCE_S):
-                raise RunError("the stack did not answer the goal")
+                # Only the answer may be lost, and the arm be shaking for nobody.
+                cancelled = ClientGoalHandle(self._client, goal_id, None).cancel_goal_async()
+                stack.spin_until(cancelled.done, _CANCEL_S)
+                raise RunError("the stack did not answer the goal, so it was cancelled; try again")
             ended = sent.result().get_result_async()
             try:
                 stack.spin_until(lambda: ended.done() or interrupted or self._selector.silent)

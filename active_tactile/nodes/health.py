@@ -16,7 +16,7 @@ from active_tactile.nodes import topics
 BEAT_S = 0.1
 _BEATS_PER_REPORT = 10
 _WARNING_SHOWN_S = 10.0
-_START_S = 5.0  # Until then nodes are finding each other, which is no error for the log.
+_START_S = 5.0  # Until then nodes are finding each other, which is no news for the log.
 
 
 def wall_timer(node: Node, period_s: float, callback: Callable[[], None]) -> Timer:
@@ -79,7 +79,7 @@ class Health:
         if self._problem != self._logged and not (starting and self._problem):
             self._logged = self._problem
             if self._problem:
-                self._node.get_logger().error(self._problem)
+                self._node.get_logger().warning(f"not ready: {self._problem}")
             else:
                 self._node.get_logger().info("ready")
 

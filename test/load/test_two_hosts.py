@@ -15,8 +15,7 @@ from launching import launched
 
 pytestmark = [pytest.mark.load, pytest.mark.timeout(900)]
 
-# Shared memory would go around the link.
-ON_THE_LINK = ["env", "ROS_AUTOMATIC_DISCOVERY_RANGE=SUBNET", "FASTDDS_BUILTIN_TRANSPORTS=UDPv4"]
+ON_THE_LINK = ["env", "ROS_AUTOMATIC_DISCOVERY_RANGE=SUBNET"]
 LOSS, CUT = "numgen random mod 100 < 1 drop", "drop"
 WATCH_ARM = """
 import time
