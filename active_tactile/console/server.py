@@ -11,7 +11,9 @@ import secrets
 import socket
 import threading
 from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +24,6 @@ from active_tactile.errors import InputError
 
 MAX_PAGES = 32
 MAX_COMMAND_BYTES = 4096
-_UPDATE_PERIOD_S = 0.04
 _STATIC = Path(__file__).with_name("static")
 _TYPES = {
     ".html": "text/html",
@@ -62,8 +63,8 @@ class ConsoleServer:
         self._on_command = on_command
         self._files = {path.name: path for path in _STATIC.iterdir() if path.suffix in _TYPES}
         self._channels: dict[str, str] = {}
-        self._pages: set[web.WebSocketResponse] = set()
-        self._closing = threading.Event()
+        self._wakers: set[Callable[[], object]] = set()  # One for each page.
+        self._closing: Future[None] = Future()
         self._thread = threading.Thread(
             target=asyncio.run, args=[self._serve(listener)], daemon=True
         )
@@ -72,14 +73,16 @@ class ConsoleServer:
     @property
     def pages(self) -> int:
         """How many pages are connected."""
-        return len(self._pages)
+        return len(self._wakers)
 
     def publish(self, channel: str, value: object) -> None:
         """Replace a channel's value, from any thread."""
         self._channels[channel] = json.dumps(value, separators=(",", ":"), allow_nan=False)
+        for wake in self._wakers.copy():
+            wake()
 
     def close(self) -> None:
-        self._closing.set()
+        self._closing.set_result(None)
         self._thread.join()
 
     async def _serve(self, listener: socket.socket) -> None:
@@ -90,8 +93,7 @@ class ConsoleServer:
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1, keepalive_timeout=15)
         await runner.setup()
         await web.SockSite(runner, listener).start()
-        while not self._closing.is_set():
-            await asyncio.sleep(0.1)
+        await asyncio.wrap_future(self._closing)
         await runner.cleanup()
 
     @web.middleware
@@ -127,9 +129,10 @@ class ConsoleServer:
         if self.pages >= MAX_PAGES:
             raise web.HTTPServiceUnavailable(text=f"{MAX_PAGES} pages are open; close one.")
         page = web.WebSocketResponse(heartbeat=20, max_msg_size=MAX_COMMAND_BYTES, compress=False)
-        wants_more = asyncio.Event()
-        updates = asyncio.create_task(self._update(page, wants_more))
-        self._pages.add(page)
+        wants_more, published = asyncio.Event(), asyncio.Event()
+        updates = asyncio.create_task(self._update(page, wants_more, published))
+        wake = partial(asyncio.get_running_loop().call_soon_threadsafe, published.set)
+        self._wakers.add(wake)
         try:
             await page.prepare(request)
             async for message in page:
@@ -141,13 +144,16 @@ class ConsoleServer:
                     await page.close(code=1003, message=b"Expected a JSON object")
         finally:
             updates.cancel()
-            self._pages.remove(page)
+            self._wakers.remove(wake)
         return page
 
-    async def _update(self, page: web.WebSocketResponse, wants_more: asyncio.Event) -> None:
+    async def _update(
+        self, page: web.WebSocketResponse, wants_more: asyncio.Event, published: asyncio.Event
+    ) -> None:
         sent: dict[str, str] = {}
         with suppress(ConnectionError):
             while await wants_more.wait():
+                published.clear()
                 newest = self._channels.copy()
                 if news := [
                     f'"{key}":{text}' for key, text in newest.items() if sent.get(key) != text
@@ -155,7 +161,8 @@ class ConsoleServer:
                     sent = newest
                     wants_more.clear()
                     await page.send_str("{" + ",".join(news) + "}")
-                await asyncio.sleep(_UPDATE_PERIOD_S)
+                else:
+                    await published.wait()
 
 
 def _parse(text: str) -> dict[str, Any] | None:

@@ -1,19 +1,14 @@
 """The page in headless Chromium, against the real nodes in their own processes."""
 
-import re
-import shutil
-import time
-from contextlib import contextmanager
-
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from active_tactile.msg import Run
 from active_tactile.nodes import topics
+from browsing import CHROMIUM, visiting
 from launching import launched
 from probing import Probe
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="there is no chromium on PATH")
 expect.set_options(timeout=60_000)
 
@@ -22,23 +17,6 @@ expect.set_options(timeout=60_000)
 def browser():
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=CHROMIUM)
-
-
-@contextmanager
-def visiting(browser, launch, **device):
-    """The console's page, which must raise no error and load nothing from elsewhere."""
-    deadline = time.monotonic() + 60
-    while not (printed := re.search(r"The console is at (\S+)\n", launch.output)):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-    with browser.new_context(**device) as context:
-        page, errors, requests = context.new_page(), [], []
-        page.on("pageerror", lambda error: errors.append(error))
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto(printed[1])
-        yield page
-    assert not errors
-    assert all(url.startswith(printed[1]) for url in requests)
 
 
 def test_teaching_by_keyboard(browser, namespace):

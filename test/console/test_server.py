@@ -100,6 +100,17 @@ def test_a_stalled_page_costs_no_memory_and_then_gets_only_the_newest(server):
     browse(visit)
 
 
+def test_a_waiting_page_gets_a_value_that_another_thread_publishes(server):
+    async def visit(session):
+        page = await session.ws_connect(server.url + "live")
+        for number in range(200):
+            await page.send_str("next")
+            await asyncio.to_thread(server.publish, "frame", number)
+            assert await page.receive_json() == {"frame": number}
+
+    browse(visit)
+
+
 def test_pages_are_limited_and_closed_ones_forgotten(server):
     async def visit(session):
         pages = [await session.ws_connect(server.url + "live") for _ in range(MAX_PAGES)]

@@ -1,6 +1,6 @@
 // The chain as a column of steps in their usual order. Skips and returns arc around it.
 
-import { classes, percent, svg } from "./dom.js";
+import { classes, keepChildren, percent, svg } from "./dom.js";
 
 const WIDTH = 420;
 const PITCH = 50;
@@ -57,6 +57,28 @@ function route(from, to, pickSide) {
   };
 }
 
+const drawArrow = ({ flags, title, d, width, points, label, chance }) =>
+  svg(
+    "g",
+    { class: classes({ arrow: true, ...flags }) },
+    svg("title", {}, title),
+    svg("path", { d, "stroke-width": width }),
+    svg("polygon", { points }),
+    svg("text", label, chance),
+  );
+
+function drawNode({ flags, name, place }) {
+  const letters = [...name];
+  return svg(
+    "g",
+    { class: classes({ node: true, ...flags }), transform: `translate(${WIDTH / 2} ${heightOf(place)})` },
+    svg("title", {}, name),
+    svg("rect", { x: -NODE.width / 2, y: -NODE.height / 2, ...NODE, rx: flags.terminal ? NODE.height / 2 : 7 }),
+    svg("text", {}, letters.length > LONGEST_LABEL ? `${letters.slice(0, LONGEST_LABEL - 1).join("")}…` : name),
+  );
+}
+
+/** `element` holds two groups: the arrows, and the nodes above them. */
 export function drawChain(element, task, question) {
   const names = ["start", ...task.steps, "end"];
   const nodeOf = (name) => (name === "end" ? names.length - 1 : task.steps.indexOf(name) + 1);
@@ -68,36 +90,26 @@ export function drawChain(element, task, question) {
   const among = (arrows, [from, to]) => arrows.some((arrow) => arrow[0] === from && arrow[1] === to);
   const arrows = [...task.arrows, ...asked.filter((arrow) => !among(task.arrows, arrow))].map((arrow) => {
     const [from, to, probability, count] = arrow;
-    const { d, points, label } = route(places.get(from), places.get(to), pickSide);
     const chance = probability === undefined ? "?" : percent(probability);
-    return svg(
-      "g",
-      { class: classes({ arrow: true, inferred: !count, asked: among(asked, arrow) }) },
-      svg("title", {}, `${names[from]} → ${names[to]}: ${chance}, shown ${count ?? 0}×`),
-      svg("path", { d, "stroke-width": 1.2 + 4.5 * (probability ?? 0.2) }),
-      svg("polygon", { points }),
-      svg("text", label, probability < 0.05 ? "" : chance),
-    );
+    return {
+      ...route(places.get(from), places.get(to), pickSide),
+      flags: { inferred: !count, asked: among(asked, arrow) },
+      title: `${names[from]} → ${names[to]}: ${chance}, shown ${count ?? 0}×`,
+      width: (1.2 + 4.5 * (probability ?? 0.2)).toFixed(1),
+      chance: probability < 0.05 ? "" : chance,
+    };
   });
 
   const reached = new Set(task.arrows.filter((arrow) => arrow[3]).map((arrow) => arrow[1]));
   const here = nodeOf(task.demonstration.at(-1));
   const nodes = order.map((node, place) => {
     const terminal = node === 0 || node === names.length - 1;
-    const letters = [...names[node]];
-    const label = letters.length > LONGEST_LABEL ? `${letters.slice(0, LONGEST_LABEL - 1).join("")}…` : names[node];
-    return svg(
-      "g",
-      {
-        class: classes({ node: true, terminal, unseen: !terminal && !reached.has(node), here: node === here }),
-        transform: `translate(${WIDTH / 2} ${heightOf(place)})`,
-      },
-      svg("title", {}, names[node]),
-      svg("rect", { x: -NODE.width / 2, y: -NODE.height / 2, ...NODE, rx: terminal ? NODE.height / 2 : 7 }),
-      svg("text", {}, label),
-    );
+    const flags = { terminal, unseen: !terminal && !reached.has(node), here: node === here };
+    return { flags, name: names[node], place };
   });
 
-  element.setAttribute("viewBox", `0 0 ${WIDTH} ${heightOf(order.length - 1) + NODE.height}`);
-  element.replaceChildren(...arrows, ...nodes);
+  const view = `0 0 ${WIDTH} ${heightOf(order.length - 1) + NODE.height}`;
+  if (element.getAttribute("viewBox") !== view) element.setAttribute("viewBox", view);
+  keepChildren(element.children[0], arrows, drawArrow);
+  keepChildren(element.children[1], nodes, drawNode);
 }

@@ -14,6 +14,15 @@ export const html = (tag, attributes = {}, ...children) =>
 export const svg = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
+/** One child for each item, in no set order. Those that stay are not made and laid out again. */
+export function keepChildren(parent, items, make) {
+  const wanted = new Map(items.map((item) => [JSON.stringify(item), item]));
+  for (const child of [...parent.children]) {
+    if (!wanted.delete(child.madeFrom)) child.remove();
+  }
+  for (const [madeFrom, item] of wanted) parent.append(Object.assign(make(item), { madeFrom }));
+}
+
 /** Leaves equal text alone, which a screen reader would otherwise announce again. */
 export function say(id, text) {
   if (byId(id).textContent !== text) byId(id).textContent = text;
