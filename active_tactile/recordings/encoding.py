@@ -1,7 +1,8 @@
 """A simulated grasp as the messages that a live graph would have sent."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from active_tactile.simulation.rig import Samples
 
 JOINTS = [f"joint_{number}" for number in range(1, 8)]
+_STAMP_AT = 4  # A header's stamp follows the four bytes that name the encoding.
 
 
 def encode(topic: str, stamp_ns: int, **fields: Any) -> Entry:
@@ -38,6 +40,39 @@ def encode_joints(stamp_ns: int, names: list[str], angles_rad: NDArray[np.float6
     )
 
 
+def encode_frames(stamps_ns: NDArray[np.int64], texels: NDArray[np.uint16]) -> Iterator[Entry]:
+    """`encode_frame` of each row."""
+    clocks_ms = (stamps_ns[:, None] // 10**6 % 2**32).astype("<u4")
+    marks = np.arange(1, texels.shape[1] + 1, dtype="<u2")
+    template = encode("tactile/frames", 0, controller_time_ms=2**32 - 1, texels=marks)
+    columns = {b"\xff" * 4: clocks_ms, marks.tobytes(): texels.astype("<u2")}
+    return _filled(template, stamps_ns, columns)
+
+
+def encode_poses(
+    stamps_ns: NDArray[np.int64], names: list[str], poses_rad: NDArray[np.float64]
+) -> Iterator[Entry]:
+    """`encode_joints` of each row."""
+    marks = np.full(len(names), np.pi)
+    return _filled(encode_joints(0, names, marks), stamps_ns, {marks.tobytes(): poses_rad})
+
+
+def _filled(
+    template: Entry, stamps_ns: NDArray[np.int64], columns: Mapping[bytes, NDArray[Any]]
+) -> Iterator[Entry]:
+    """Copies of a message, each with its stamp, and its row of a column where the mark stood.
+
+    Serialising every sample would take longer than simulating it.
+    """
+    rows = np.tile(np.frombuffer(template.data, np.uint8), (len(stamps_ns), 1))
+    places = {template.data.index(mark): column for mark, column in columns.items()}
+    places[_STAMP_AT] = np.column_stack(np.divmod(stamps_ns, 10**9)).astype("<i4")
+    for start, column in places.items():
+        data = np.ascontiguousarray(column).view(np.uint8)
+        rows[:, start : start + data.shape[1]] = data
+    return map(partial(Entry, template.topic), stamps_ns.tolist(), map(np.ndarray.tobytes, rows))
+
+
 def encode_grasp(
     run_id: str,
     viscosity_cst: float,
@@ -57,12 +92,10 @@ def encode_grasp(
     for step, (frequency_hz, start_ns) in enumerate(zip(frequencies_hz, starts_ns, strict=True)):
         shake = {"step": step, "frequency_hz": frequency_hz, "joint": JOINTS[-1], **run}
         entries.append(encode("shake/status", offset_ns + start_ns, state=schema.STARTED, **shake))
-    for stamp_ns, texels in zip(samples.frame_stamps_ns.tolist(), samples.texels, strict=True):
-        entries.append(encode_frame(offset_ns + stamp_ns, texels))
     poses = np.zeros((len(samples.angles_rad), len(JOINTS)))
     poses[:, -1] = samples.angles_rad
-    for stamp_ns, pose in zip(samples.joint_stamps_ns.tolist(), poses, strict=True):
-        entries.append(encode_joints(offset_ns + stamp_ns, JOINTS, pose))
+    entries += encode_frames(offset_ns + samples.frame_stamps_ns, samples.texels)
+    entries += encode_poses(offset_ns + samples.joint_stamps_ns, JOINTS, poses)
     entries.sort(key=lambda entry: entry.time_ns)
     end_ns = entries[-1].time_ns
     return [*entries, encode("run", end_ns, running=False, step=len(starts_ns) - 1, **state)]

@@ -1,7 +1,9 @@
 """Recording a simulator straight into a bag, on all cores."""
 
+import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from importlib import import_module
 from itertools import chain, product
 from pathlib import Path
@@ -12,17 +14,18 @@ from joblib import Parallel, cpu_count, delayed
 
 from active_tactile.hardware.shake import ShakeProfile
 from active_tactile.recordings.encoding import encode_grasp
-from active_tactile.recordings.writing import BagWriter, Entry, refuse_existing
+from active_tactile.recordings.writing import BagWriter, refuse_existing
 from active_tactile.simulation.recording import recording_schedule
+from active_tactile.simulation.rig import Samples
 
 _PROFILE = ShakeProfile()
 _PERIOD_NS = round(_PROFILE.period_s * 1e9)
 # As if the bottle were changed. It also tells grasps apart in a copy that has only the sensors.
 _BETWEEN_GRASPS_NS = 30 * 10**9
-# Each rig's module, and the shakes that a worker takes at once. The built-in simulator is far
+# Each rig's module, and the most shakes that a worker takes at once. The built-in simulator is far
 # faster in batches; Gazebo runs one grasp at a time.
 _RIGS = {
-    "sim": ("active_tactile.simulation.recording", 100),
+    "sim": ("active_tactile.simulation.recording", 300),
     "gazebo": ("active_tactile.simulation.gazebo.recording", 1),
 }
 
@@ -60,7 +63,8 @@ def record_simulated(
             _BETWEEN_GRASPS_NS + len(plan) * spacing_ns,
         )
         plan.append(_Planned(cst, recording_schedule(shakes, rng).tolist(), grasp_seed, offset_ns))
-    size = max(_RIGS[rig][1] // (1 + shakes), 1)
+    rounds = math.ceil(len(plan) / cpu_count() / max(_RIGS[rig][1] // (1 + shakes), 1))
+    size = math.ceil(len(plan) / cpu_count() / rounds)  # Every core has work in every round.
     tasks = [delayed(_simulate)(rig, plan[at : at + size]) for at in range(0, len(plan), size)]
     jobs = min(cpu_count(), len(tasks))
 
@@ -70,19 +74,22 @@ def record_simulated(
         # A thread writes while the next round is simulated, and Ctrl-C cannot break into it.
         with BagWriter(path) as bag, ThreadPoolExecutor(1) as writer:
             for done in range(jobs, len(tasks) + jobs, jobs):
-                written = writer.map(bag.write_grasp, chain.from_iterable(batches))
+                written = writer.map(partial(_write, bag, rig), chain.from_iterable(batches))
                 progress(min(done, len(tasks)), len(tasks))
                 batches = parallel(tasks[done : done + jobs])
                 list(written)  # Raises what the writer met.
 
 
-def _simulate(rig: str, plan: list[_Planned]) -> list[list[Entry]]:
-    simulator = import_module(_RIGS[rig][0])
-    setup = simulator.simulated_setup(_PROFILE)
+def _simulate(rig: str, plan: list[_Planned]) -> list[tuple[_Planned, Samples]]:
     viscosities_cst, schedules_hz, seeds, _ = zip(*plan, strict=True)
-    simulated = simulator.simulate_samples(viscosities_cst, np.array(schedules_hz), seeds)
-    starts_ns = [step * _PERIOD_NS for step in range(len(schedules_hz[0]))]
-    return [
+    simulate = import_module(_RIGS[rig][0]).simulate_samples
+    return list(zip(plan, simulate(viscosities_cst, np.array(schedules_hz), seeds), strict=True))
+
+
+def _write(bag: BagWriter, rig: str, simulated: tuple[_Planned, Samples]) -> None:
+    (cst, schedule_hz, seed, offset_ns), samples = simulated
+    setup = import_module(_RIGS[rig][0]).simulated_setup(_PROFILE)
+    starts_ns = [step * _PERIOD_NS for step in range(len(schedule_hz))]
+    bag.write_grasp(
         encode_grasp(f"{rig}-{seed:08x}", cst, schedule_hz, starts_ns, samples, setup, offset_ns)
-        for (cst, schedule_hz, seed, offset_ns), samples in zip(plan, simulated, strict=True)
-    ]
+    )

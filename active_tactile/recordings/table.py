@@ -23,7 +23,8 @@ _SUMMARIES = {"total", "totals", "sum", "mean", "average"}
 _NUMBER = re.compile(r"[+-]?(\d[\d.,]*|[.,]\d+)([eE][+-]?\d+)?")
 # Reads as a whole number with its thousands marked, as well as with a decimal mark.
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
-_THOUSANDS_SPACE = re.compile(r"(?<=\d)[ '’\u00a0\u202f](?=\d{3}(?!\d))")
+_THOUSANDS_SPACE = re.compile(r"[ '’\u00a0\u202f](?<=\d.)(?=\d{3}(?!\d))")
+_GAP = "\0"  # Between the cells of a column. No cell holds one.
 
 
 @dataclass(frozen=True)
@@ -159,21 +160,17 @@ class _Sheet:
         return None
 
     def numbers(self, columns: list[int], decimal: str | None) -> dict[int, NDArray[np.float64]]:
-        tidy = {column: [_tidy(cell) for cell in self.columns[column]] for column in columns}
-        decimal = decimal or self._decimal_mark(tidy)
+        # A column is worked on as one text, since a call for each cell takes several times as long.
+        texts = {column: _tidy(_GAP.join(self.columns[column])) for column in columns}
+        decimal = decimal or self._decimal_mark(texts)
         thousands = "," if decimal == "." else "."
-        whole = rf"(\d*|[1-9]\d{{0,2}}([{thousands}]\d{{3}})+)"
-        number = re.compile(rf"[+-]?(?=[{decimal}]?\d){whole}([{decimal}]\d*)?([eE][+-]?\d+)?")
+        whole = rf"(?:\d*|[1-9]\d{{0,2}}(?:[{thousands}]\d{{3}})+)"
+        number = rf"[+-]?(?=[{decimal}]?\d){whole}(?:[{decimal}]\d*)?(?:[eE][+-]?\d+)?"
+        no_number = re.compile(rf"{_GAP}(?!{number}(?:{_GAP}|\Z))[^{_GAP}]*")
         values = {}
-        for column, cells in tidy.items():
-            values[column] = np.array(
-                [
-                    float(cell.replace(thousands, "").replace(",", "."))
-                    if number.fullmatch(cell)
-                    else np.nan
-                    for cell in cells
-                ]
-            )
+        for column, text in texts.items():
+            plain = no_number.sub(f"{_GAP}nan", _GAP + text).replace(thousands, "")
+            values[column] = np.array(plain.replace(",", ".").split(_GAP)[1:], dtype=float)
             for row in np.flatnonzero(~np.isfinite(values[column])):
                 cell = self.columns[column][row]
                 what = f"{cell[:40]!r} is not a number" if cell else "the cell is empty"
@@ -194,17 +191,19 @@ class _Sheet:
             )
         return np.array([numbers[cell] for cell in cells])
 
-    def _decimal_mark(self, columns: dict[int, list[str]]) -> str:
+    def _decimal_mark(self, texts: dict[int, str]) -> str:
         """The mark that most of the numbers which can be read only one way use."""
+        if not any("," in text for text in texts.values()):
+            return "."
         votes, doubt = {".": 0, ",": 0}, None
-        for column, cells in columns.items():
-            for row, cell in enumerate(cells):
+        for column, text in texts.items():
+            for row, cell in enumerate(text.split(_GAP)):
                 if _EITHER_WAY.fullmatch(cell):
                     doubt = doubt or ("," in cell and (row, column))
                 elif (mark := max(".,", key=cell.rfind)) in cell and cell.count(mark) == 1:
                     votes[mark] += 1
         if doubt and not any(votes.values()):
-            cell = columns[doubt[1]][doubt[0]]
+            cell = self.columns[doubt[1]][doubt[0]]
             raise self._error(*doubt, f"the comma in {cell!r} is ambiguous; give --decimal")
         return max(votes, key=votes.__getitem__)
 

@@ -96,6 +96,8 @@ def test_observe_takes_a_column_that_looks_like_a_time(tmp_path):
     [
         (with_cell(""), "row 6, column 'real_ohm': the cell is empty"),
         (with_cell("n/a"), "row 6, column 'real_ohm': 'n/a' is not a number"),
+        (with_cell('"1\n2"'), "row 7, column 'real_ohm'.*is not a number"),
+        (with_cell("1_0"), "row 6, column 'real_ohm': '1_0' is not a number"),
         (with_cell("NaN"), "row 6, column 'real_ohm'"),
         (with_cell("1e999"), "row 6, column 'real_ohm'"),
         (with_cell('"0,5"'), "row 6.*decimal mark"),
