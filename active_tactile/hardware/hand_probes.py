@@ -3,17 +3,16 @@
 Each probe raises LinkError, whose message names the cause and the remedy.
 """
 
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from active_tactile.hardware.joint_link import JointLink, is_joint_controller
+from active_tactile.hardware.joint_link import JointLink
 from active_tactile.hardware.joint_protocol import THERMOMETERS, Mode
 from active_tactile.hardware.pads import COLUMNS, EXISTS, PADS, TEXELS
-from active_tactile.hardware.port import NoAnswer, Port, Refused
+from active_tactile.hardware.port import NoAnswer, Refused
 from active_tactile.hardware.tactile_link import SensorInfo, TactileLink
 
 # A texel between two that read this much is pressed too.
@@ -44,18 +43,6 @@ class JointReport:
     pose_mode: bool
     motors_on: bool
     temperatures_c: dict[str, float]
-
-
-def identify(url: str) -> Literal["tactile", "joints"] | None:
-    """Which controller answers on a port; None if neither does."""
-    with closing(Port(url)) as port:
-        if is_joint_controller(port):
-            return "joints"
-    try:
-        TactileLink(url).close()
-    except NoAnswer:
-        return None
-    return "tactile"
 
 
 def probe_tactile(url: str, frames: int = 32) -> TactileReport:

@@ -1,7 +1,9 @@
 """A serial port or TCP connection to one of the hand's two controllers."""
 
 import errno
+import re
 import select
+import termios
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -14,11 +16,15 @@ BAUD = 115_200
 BYTE_S = 10 / BAUD
 
 _BUSY = "another program has it open: stop that one first"
+_NO_PORT = "it is no serial port: find the name in /dev/serial/by-id"
 _REMEDIES = {
     errno.ENOENT: "it does not exist: plug the cable in, or find its name in /dev/serial/by-id",
     errno.EACCES: "permission denied: run `sudo usermod -aG dialout $USER` and log in again",
     errno.EAGAIN: _BUSY,
     errno.EBUSY: _BUSY,
+    errno.ENOTTY: _NO_PORT,
+    errno.EISDIR: _NO_PORT,
+    errno.ECONNREFUSED: "the connection is refused: check the port's number, and that it is free",
 }
 
 
@@ -47,14 +53,18 @@ class Port:
 
     def __init__(self, url: str) -> None:
         self.url = url
-        if "://" in url and not url.lower().startswith("socket://"):
+        if "://" in url and not re.fullmatch(r"socket://.+:\d+/?", url, re.IGNORECASE):
             raise PortError(f"cannot open {url}: give a device's path, or socket://HOST:PORT")
         try:
             self._serial = serial.serial_for_url(
                 url, BAUD, timeout=0, write_timeout=0.5, exclusive=True
             )
-        except (OSError, ValueError) as error:
-            remedy = _REMEDIES.get(getattr(error, "errno", 0), f"check its name ({error})")
+        # pyserial lets termios.error through, as when the cable is pulled while the port opens.
+        except (OSError, ValueError, termios.error) as error:
+            # It also wraps the system's errors, and often drops their number in doing so.
+            wrapped = isinstance(error, serial.SerialException) and error.__context__
+            cause = (wrapped or error).args
+            remedy = _REMEDIES.get(cause[0], f"{cause[-1]}: check the name and the cable")
             raise PortError(f"cannot open {url}: {remedy}") from error
         # USB adapters otherwise hold bytes back for up to 16 ms. Other ports have no such setting.
         with suppress(AttributeError, NotImplementedError, ValueError):

@@ -1,12 +1,13 @@
 import select
 import socket
+import termios
 import threading
 
 import numpy as np
 import pytest
 
 import emulated_hand
-from active_tactile.hardware.hand_probes import identify, probe_joints, probe_tactile, texel_name
+from active_tactile.hardware.hand_probes import probe_joints, probe_tactile, texel_name
 from active_tactile.hardware.joint_link import JointLink
 from active_tactile.hardware.joint_protocol import Mode
 from active_tactile.hardware.port import LinkError, NoAnswer, Port, PortError, Refused
@@ -50,10 +51,6 @@ def test_swapped_cables_are_named_and_the_motors_get_no_binary_bytes(emulator):
         TactileLink(emulator.joints.port)
     with pytest.raises(NoAnswer, match="swapped"):
         JointLink(emulator.tactile.port)
-    assert (identify(emulator.tactile.port), identify(emulator.joints.port)) == (
-        "tactile",
-        "joints",
-    )
     assert set(emulator.joints.commands) == {"ver"}
 
 
@@ -62,7 +59,29 @@ def test_a_port_that_cannot_be_opened_comes_with_a_remedy(emulator, tmp_path):
         Port(str(tmp_path / "missing"))
     with pytest.raises(PortError, match="socket://"):
         Port("loop://")
+    with pytest.raises(PortError, match="socket://HOST:PORT"):
+        Port("socket://127.0.0.1")
+    (tmp_path / "file").touch()
+    for path in (tmp_path, tmp_path / "file"):
+        with pytest.raises(PortError, match="no serial port"):
+            Port(str(path))
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        with pytest.raises(PortError, match="the connection is refused"):
+            Port(f"socket://127.0.0.1:{deaf.getsockname()[1]}")
     with JointLink(emulator.joints.port), pytest.raises(PortError, match="another program"):
+        Port(emulator.joints.port)
+
+
+def test_a_cable_pulled_while_the_port_opens_is_a_fault_of_the_port(emulator, monkeypatch):
+    flush = termios.tcflush
+
+    def pull_then_flush(*arguments):
+        emulator.joints.unplug()
+        flush(*arguments)
+
+    monkeypatch.setattr(termios, "tcflush", pull_then_flush)
+    with pytest.raises(PortError, match="check the name and the cable"):
         Port(emulator.joints.port)
 
 
