@@ -28,6 +28,8 @@ DELAY_SPREAD_S = 0.003
 INTERVAL_SPREAD_S = 0.0012  # 90% of intervals within 2 ms of the mean
 LOST_SHARE = 0.005
 
+_REST_S = 0.2
+_STILL_RAD = 1e-9
 _TIPS = [pad for pad in PADS if pad.link == "distal"]
 _TIP_TEXELS = np.array([np.arange(TEXELS)[pad.texels] for pad in _TIPS])
 _TIP_EXISTS = _TIPS[0].exists.ravel()
@@ -41,6 +43,21 @@ def pad_loads(moment_nm: NDArray[np.float64], grip_n: float) -> NDArray[np.float
     shift = MOMENT_SHARE * moment_nm / LEVER_M
     loads = np.stack([grip_n + shift, np.full_like(shift, 2 * grip_n), grip_n - shift], axis=1)
     return np.maximum(loads, 0)
+
+
+class ShakeOnsets:
+    """Finds where a commanded motion begins after a rest, in steps of `step_s`."""
+
+    def __init__(self, step_s: float) -> None:
+        self._step_s = step_s
+        self._rest_steps = round(_REST_S / step_s)
+        self._last_motion = -self._rest_steps
+
+    def times_s(self, steps: NDArray[np.int64], changes_rad: NDArray[np.float64]) -> list[float]:
+        """The onsets among the next steps, given how far the command moves in each."""
+        moving = np.r_[self._last_motion, steps[np.abs(changes_rad) > _STILL_RAD]]
+        self._last_motion = moving[-1]
+        return (moving[1:][np.diff(moving) >= self._rest_steps] * self._step_s).tolist()
 
 
 class Pads:

@@ -10,13 +10,11 @@ from numpy.typing import ArrayLike, NDArray
 from active_tactile.errors import InputError
 from active_tactile.simulation.conditions import GRASPED_AT_S, Conditions, draw_grasp
 from active_tactile.simulation.liquid import DENSITY, STEP_S, Liquid
-from active_tactile.simulation.pads import Pads, pad_loads
+from active_tactile.simulation.pads import Pads, ShakeOnsets, pad_loads
 
 VISCOSITY_LIMITS_CST = (1e-3, 1e9)
 _STEP_NS = round(STEP_S * 1e9)
 _STEPS_PER_JOINT_STATE = 2
-_REST_STEPS = round(0.2 / STEP_S)
-_STILL_RAD = 1e-9
 _DEFAULT_CONDITIONS = Conditions()
 
 Command = Callable[[NDArray[np.float64]], ArrayLike]
@@ -73,7 +71,7 @@ class SimulatedGrasps:
         self._encoders = [np.random.default_rng([seed, 2]) for seed in seeds]
         self._lag_steps = np.array([[max(draw.arm_lag_s / STEP_S, 1.0)] for draw in self.draws])
         self._commands = np.zeros((len(seeds), math.ceil(self._lag_steps.max()) + 3))
-        self._last_motion = [-_REST_STEPS] * len(seeds)
+        self._onsets = [ShakeOnsets(STEP_S) for _ in seeds]
         self._now_ns = 0
         self._next_step = 0
 
@@ -117,11 +115,9 @@ class SimulatedGrasps:
         kept = self._commands.shape[1]
         history = np.hstack([self._commands, commands])
         self._commands = history[:, -kept:]
-        for grasp, moves in enumerate(np.abs(np.diff(history[:, kept - 1 :])) > _STILL_RAD):
-            moving = np.r_[self._last_motion[grasp], steps[moves]]
-            for step in moving[1:][np.diff(moving) >= _REST_STEPS]:
-                self._pads[grasp].begin_shake(step * STEP_S)
-            self._last_motion[grasp] = moving[-1]
+        for grasp, changes in enumerate(np.diff(history[:, kept - 1 :])):
+            for time_s in self._onsets[grasp].times_s(steps, changes):
+                self._pads[grasp].begin_shake(time_s)
 
         whole, part = np.divmod(self._lag_steps, 1)
         later = np.arange(kept - 1, history.shape[1] + 1) - whole.astype(int)

@@ -16,13 +16,11 @@ from active_tactile.simulation.gazebo.world import (
     STEP_S,
     World,
 )
-from active_tactile.simulation.pads import Pads
+from active_tactile.simulation.pads import Pads, ShakeOnsets
 from active_tactile.simulation.rig import Command, Samples, check_viscosity
 
 _STEP_NS = round(STEP_S * 1e9)
 _STEPS_PER_JOINT_STATE = round(0.01 / STEP_S)
-_REST_STEPS = round(0.2 / STEP_S)
-_STILL_RAD = 1e-9
 _USUAL = Conditions()
 
 
@@ -50,7 +48,7 @@ class GazeboGrasp:
         self._delayed = np.zeros(round(self._draw.arm_lag_s / STEP_S))
         self._now_ns = 0
         self._next_step = round(GRASPED_AT_S / STEP_S)
-        self._last_motion = -_REST_STEPS
+        self._onsets = ShakeOnsets(STEP_S)
         self._angle_rad = 0.0
         self._awaited: NDArray[np.int64] | None = None
         self.server = Server(
@@ -85,9 +83,8 @@ class GazeboGrasp:
         picking_up, shaking = steps[steps < 0], steps[steps >= 0]
 
         commands = np.broadcast_to(commanded_angle(_seconds(shaking)), shaking.shape)
-        self._mark_shakes(
-            shaking[np.abs(np.diff(commands, prepend=self._delayed[-1])) > _STILL_RAD]
-        )
+        for time_s in self._onsets.times_s(shaking, np.diff(commands, prepend=self._delayed[-1])):
+            self._pads.begin_shake(time_s)
         lagged, self._delayed = np.split(np.r_[self._delayed, commands], [len(commands)])
         self.server.drive(np.r_[self._draw.pickup_tilt(_seconds(picking_up)), lagged])
         self._awaited = steps
@@ -118,13 +115,6 @@ class GazeboGrasp:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-    def _mark_shakes(self, moving_steps: NDArray[np.int64]) -> None:
-        """Tell the pads of each motion that follows a rest."""
-        moving = np.r_[self._last_motion, moving_steps]
-        for step in moving[1:][np.diff(moving) >= _REST_STEPS]:
-            self._pads.begin_shake(step * STEP_S)
-        self._last_motion = moving[-1]
 
 
 def _seconds(steps: NDArray[np.int64]) -> NDArray[np.float64]:
