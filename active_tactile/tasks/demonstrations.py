@@ -45,6 +45,8 @@ def _by_step(rows: Rows, group: int, column: int, steps: Steps, source: str) -> 
             raise InputError(f"{source}, line {line}: the step is missing; fill it in")
         # Merged cells leave the demonstration's name in its first row only.
         current = "".join(cells[group : group + 1]).casefold() or current
+        if not current:
+            raise InputError(f"{source}, line {line}: the demonstration is not named; fill it in")
         groups.setdefault(current, []).append((line, cells[column]))
     return [_named(cells, steps, source) for cells in groups.values()]
 

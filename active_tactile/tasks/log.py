@@ -1,12 +1,11 @@
 """A taught task on disk: an append-only file of JSON lines, from which the chain is rebuilt."""
 
+import fcntl
 import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-
-from filelock import FileLock, Timeout
 
 from active_tactile.errors import InputError
 from active_tactile.tasks.events import Added, Answered, Event, Recalled, Shown
@@ -33,23 +32,17 @@ class TaskLog:
         # The bytes that are whole lines, and the newline that the last of them may lack.
         self._size: int = 0
         self._lead: bytes = b""
-        self._lock = FileLock(self.path.with_name(f".{self.path.name}.lock"), thread_local=False)
+        self._file = self.path.open("a+b", buffering=0)
         try:
-            self._lock.acquire(timeout=0)
-        except Timeout:
-            raise InputError(
-                f"someone else is teaching into {self.path}; stop them, or use another log"
-            ) from None
-        try:
+            self._lock()
             self.entries = self._read(task)
-            self._file = self.path.open("ab", buffering=0)
             if not self._size:
                 self._write({"format": FORMAT, "version": VERSION, "task": task})
                 folder = os.open(self.path.parent, os.O_RDONLY)
                 os.fsync(folder)
                 os.close(folder)
         except BaseException:
-            self._lock.release()
+            self.close()
             raise
 
     def append(self, entry: Entry) -> None:
@@ -59,7 +52,14 @@ class TaskLog:
 
     def close(self) -> None:
         self._file.close()
-        self._lock.release()
+
+    def _lock(self) -> None:
+        try:
+            fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(
+                f"someone else is teaching into {self.path}; stop them, or use another log"
+            ) from None
 
     def _write(self, record: dict[str, Any]) -> None:
         line = self._lead + json.dumps(record, ensure_ascii=False).encode() + b"\n"
@@ -76,7 +76,7 @@ class TaskLog:
         self._size, self._lead = self._size + len(line), b""
 
     def _read(self, task: str) -> list[Entry]:
-        data = self.path.read_bytes() if self.path.exists() else b""
+        data = self.path.read_bytes()
         if not _OPENING.startswith(data[: len(_OPENING)]):
             raise InputError(f"{self.path} is not a task log; name another file")
         *lines, tail = data.split(b"\n")

@@ -34,6 +34,7 @@ def test_layouts_give_the_same_demonstrations(text):
         ("brad,ham/bread,ham", "line 1: unknown step 'brad'"),
         ("tea,milk/tea", "line 1: unknown step 'tea'"),
         ("demo,step/1,bread/1,", "line 3: the step is missing"),
+        ("demo,step/,bread/1,ham", "line 2: the demonstration is not named"),
         ("bread,end,ham", 'line 1: the demonstration goes on after "end"'),
         ("step/bread/ham/bread", "unclear where a demonstration ends"),
         ("demo,step", "holds no demonstration"),

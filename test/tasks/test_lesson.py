@@ -80,8 +80,10 @@ def test_a_step_that_could_not_be_saved_is_not_learned(task, monkeypatch):
 def test_a_second_teacher_is_refused_by_any_path_to_the_log(task, tmp_path):
     with opened(task):
         (tmp_path / "link").symlink_to(task.log)
-        with pytest.raises(InputError, match="someone else is teaching"):
-            Lesson(task, tmp_path / "link")
+        (tmp_path / "alias").hardlink_to(task.log)
+        for name in ("link", "alias"):
+            with pytest.raises(InputError, match="someone else is teaching"):
+                Lesson(task, tmp_path / name)
     with opened(task) as lesson:
         assert lesson.revision == 0
 
