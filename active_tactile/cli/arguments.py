@@ -3,18 +3,19 @@
 import argparse
 import math
 from collections.abc import Callable
+from contextlib import suppress
 
 
-def viscosity_cst(text: str) -> float:
-    try:
-        value = float(text)
-    except ValueError:
-        value = math.nan
-    if not 0 < value < math.inf:
-        raise argparse.ArgumentTypeError(
-            f"a viscosity is a positive number of cSt, such as 30; got {text!r}"
-        )
-    return value
+def number(allowed: Callable[[float], bool], wanted: str) -> Callable[[str], float]:
+    """A type for finite numbers. `wanted` describes the `allowed` ones."""
+
+    def parse(text: str) -> float:
+        with suppress(ValueError):
+            if math.isfinite(value := float(text)) and allowed(value):
+                return value
+        raise argparse.ArgumentTypeError(f"give {wanted}; got {text!r}")
+
+    return parse
 
 
 def whole_number(low: int, high: int) -> Callable[[str], int]:
@@ -29,6 +30,7 @@ def whole_number(low: int, high: int) -> Callable[[str], int]:
 
 
 seed = whole_number(0, 2**32 - 1)
+viscosity_cst = number(lambda cst: cst > 0, "a positive number of cSt, such as 30")
 
 
 def add_goal_options(parser: argparse.ArgumentParser) -> None:
@@ -41,7 +43,7 @@ def add_goal_options(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--interval-ratio",
-        type=float,
+        type=number(lambda ratio: ratio > 1, "a ratio above 1, such as 1.5"),
         default=0.0,
         metavar="R",
         help="stop once the 95%% interval's upper bound is at most R times its lower",

@@ -9,7 +9,13 @@ from typing import TYPE_CHECKING
 from active_tactile.cli.arguments import viscosity_cst
 from active_tactile.errors import InputError
 from active_tactile.hardware.shake import ShakeProfile
-from active_tactile.recordings.options import ReadOptions, parse_viscosity, read_corrections
+from active_tactile.recordings.options import (
+    MATRIX_ORDERS,
+    ReadOptions,
+    parse_viscosity,
+    read_corrections,
+)
+from active_tactile.wording import printable
 
 if TYPE_CHECKING:
     from active_tactile.features.grasp import Grasp
@@ -40,7 +46,7 @@ def add_bag_options(parser: argparse.ArgumentParser) -> None:
     add("--joint", help="the joint that rocks the bottle (default: found in the motion)")
     add(
         "--matrix-order",
-        choices=["ros", "wire"],
+        choices=MATRIX_ORDERS,
         default="ros",
         help="of the ROS 1 driver: `ros` (default), or `wire` if it dates from before Sept. 2012",
     )
@@ -85,11 +91,6 @@ def grasps_of(
 def note(text: str) -> None:
     """Print a remark on standard error."""
     print(f"note: {printable(text)}", file=sys.stderr)
-
-
-def printable(text: str) -> str:
-    """Text from a file, with anything that would steer a terminal spelled out."""
-    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
 
 
 def _parse_profile(text: str) -> ShakeProfile:

@@ -5,6 +5,10 @@ import os
 from pathlib import Path
 
 from active_tactile.cli.arguments import add_goal_options, seed, viscosity_cst
+from active_tactile.errors import InputError
+from active_tactile.inference import METHODS, POLICIES, load_model
+from active_tactile.resources import model_path, share_path
+from active_tactile.setups import mismatch
 
 _START_S = 120.0  # Gazebo's first start on a slow computer.
 
@@ -22,8 +26,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--model", metavar="M", help="a model file (default: the rig's shipped one)"
     )
-    parser.add_argument("--method", choices=("joint", "gaussian", "particle"), default="joint")
-    parser.add_argument("--policy", choices=("active", "random"), default="active")
+    parser.add_argument("--method", choices=METHODS, default="joint")
+    parser.add_argument("--policy", choices=POLICIES, default="active")
     parser.add_argument(
         "--record", type=Path, metavar="BAG", help="a new folder for a bag of the run"
     )
@@ -38,10 +42,13 @@ def run(arguments: argparse.Namespace) -> None:
     from active_tactile.nodes.goal_client import GoalClient
     from active_tactile.nodes.preprocessor import Preprocessor
     from active_tactile.nodes.stack import ISOLATION, open_stack
-    from active_tactile.resources import share_path
 
     os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
     model = arguments.model or arguments.rig
+    # The stack would refuse too, but only after the recorder had taken the bag's name.
+    trained_with = load_model(model_path(model)).metadata.get("setup", {})
+    if reason := mismatch(trained_with, {"rig": arguments.rig}):
+        raise InputError(reason)
     files = [share_path(f"config/{arguments.rig}.yaml"), share_path("config/arms/sim.yaml")]
     narration = Narration(arguments.json)
     # The nodes' own logs would only repeat what the narration and the error line say.

@@ -84,12 +84,13 @@ def _print_table(evaluation: "Evaluation") -> None:
     from rich.table import Column, Table
 
     last = len(next(iter(evaluation.outcomes.values())).mse)
+    grasps = len(evaluation.grasps.specimens)
     steps = sorted({min(2, last), min(4, last), last})
     titles = [f"After {step}" for step in steps] + ["Held"]
     table = Table(
         "Method/policy",
         *(Column(title, justify="right") for title in titles),
-        title=f"Squared error in log10 cSt by shakes; grasps: {len(evaluation.grasps.specimens)}",
+        title=f"Squared error in log10 cSt by shakes; grasps: {grasps}",
         caption="± one standard error. Held: the 95% intervals that hold the truth. "
         "Fixed: the frequency that is best with hindsight.",
         box=box.SIMPLE_HEAD,
@@ -97,6 +98,9 @@ def _print_table(evaluation: "Evaluation") -> None:
         show_edge=False,
     )
     for strategy, outcome in evaluation.outcomes.items():
-        errors = [f"{outcome.mse[n - 1]:.4f} ± {outcome.mse_error[n - 1]:.4f}" for n in steps]
+        errors = [f"{outcome.mse[n - 1]:.4f}" for n in steps]
+        if grasps > 1:  # One has no spread, and ± 0 would claim certainty.
+            spreads = (outcome.mse_error[n - 1] for n in steps)
+            errors = [f"{mse} ± {spread:.4f}" for mse, spread in zip(errors, spreads, strict=True)]
         table.add_row(strategy, *errors, f"{outcome.coverage[-1]:.0%}")
     Console().print(table)

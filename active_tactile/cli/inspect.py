@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from active_tactile.cli.bag_options import add_bag_options, printable, read_options
+from active_tactile.cli.bag_options import add_bag_options, read_options
 from active_tactile.cli.progress import progress_bar
 from active_tactile.errors import InputError
 from active_tactile.recordings.bag import Bag, find_bags
@@ -18,6 +18,7 @@ from active_tactile.recordings.reading import Recording, check_corrections
 from active_tactile.recordings.survey import FeatureTable, survey
 from active_tactile.resources import model_path
 from active_tactile.storage import replacing
+from active_tactile.wording import counted, printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -86,19 +87,19 @@ def _show(found: dict[str, Any], export: str | None) -> None:
         say(f"Problem: {problem}", "red")
     if export:
         say(
-            f"Wrote {found['shakes']} rows. To train on them: active-tactile train {export} "
-            "--state log10_cst --action frequency_hz --group grasp -o model.npz"
+            f"Wrote {counted(found['shakes'], 'row')}. To train on them: active-tactile train "
+            f"{export} --state log10_cst --action frequency_hz --group grasp -o model.npz"
         )
 
 
 def _frames_in_words(found: dict[str, Any]) -> str:
     words = f"Tactile frames: {found['tactile_frames']}"
     if found["frame_rate_hz"]:
-        words += f" at {found['frame_rate_hz']:.1f} Hz, with {found['gaps'] or 'no'} gaps"
+        words += f" at {found['frame_rate_hz']:.1f} Hz, with {counted(found['gaps'], 'gap')}"
     if found["gaps"]:
         words += f" (the longest {found['longest_gap_s']:.3g} s)"
     if found["pauses"]:
-        words += f" and {found['pauses']} pauses of over 10 s"
+        words += f" and {counted(found['pauses'], 'pause')} of over 10 s"
     return words
 
 

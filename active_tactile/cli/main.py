@@ -10,8 +10,10 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
+from xml.etree import ElementTree
 
 from active_tactile.errors import InputError, RunError
+from active_tactile.resources import share_path
 
 COMMANDS = {
     "demo": "Estimate a simulated bottle's viscosity through the real nodes",
@@ -32,6 +34,7 @@ _REMEDIES = {
     "rclpy": "this needs ROS 2: source your ROS, or run `pip install '.[ros]'` in the checkout",
 }
 _REMEDIES["gpytorch"] = _REMEDIES["torch"]
+_WRONG_PATH = (FileNotFoundError, IsADirectoryError, NotADirectoryError)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -55,7 +58,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except RunError as error:
         return _fail(str(error), 1)
     except OSError as error:
-        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 2)
+        reason = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+        return _fail(reason + "; check the path" * isinstance(error, _WRONG_PATH), 2)
     except ModuleNotFoundError as error:
         if error.name not in _REMEDIES:
             raise
@@ -67,6 +71,8 @@ def _dispatch(argv: list[str]) -> int:
         prog="active-tactile",
         description="Feel a liquid's viscosity by shaking it, and learn a task's order by asking.",
     )
+    version = ElementTree.parse(share_path("package.xml")).findtext("version")
+    parser.add_argument("--version", action="version", version=f"%(prog)s {version}")
     subparsers = parser.add_subparsers(metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
         subparser = subparsers.add_parser(name, help=summary, description=f"{summary}.")

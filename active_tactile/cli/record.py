@@ -5,9 +5,10 @@ import json
 import secrets
 from pathlib import Path
 
-from active_tactile.cli.arguments import seed, viscosity_cst, whole_number
+from active_tactile.cli.arguments import number, seed, whole_number
 from active_tactile.cli.progress import progress_bar
 from active_tactile.errors import InputError
+from active_tactile.wording import counted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,16 +34,29 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.seed is None:
         # With a fixed default, a test recording would repeat the grasps of the training one.
         arguments.seed = secrets.randbelow(2**31)
+    arguments.output = bag = arguments.output.expanduser()
+    grasps = len(arguments.viscosity) * arguments.grasps
+    shakes = grasps * (1 + arguments.shakes)
+    held = f"{bag} holds {counted(shakes, 'shake')} in {counted(grasps, 'grasp')}"
     if arguments.rig == "robot":
         from active_tactile.cli import record_robot
 
         record_robot.run(arguments)
-        return
-    if arguments.resume:
-        raise InputError("--resume is for --rig robot; record a simulation again under a new name")
+        report = f"{held}. Next: active-tactile train {bag} -o model.npz"
+    else:
+        _simulate(arguments)
+        report = f"{held}, simulated with seed {arguments.seed}."
+    counts = {"bag": str(bag), "grasps": grasps, "shakes": shakes, "seed": arguments.seed}
+    print(json.dumps(counts) if arguments.json else report)
 
+
+def _simulate(arguments: argparse.Namespace) -> None:
     from active_tactile.recordings.simulated import record_simulated
 
+    if arguments.resume:
+        raise InputError("--resume is for --rig robot; record a simulation again under a new name")
+    if arguments.namespace:
+        raise InputError("--namespace is for --rig robot; a simulation is recorded with no stack")
     with progress_bar("Simulating") as progress:
         record_simulated(
             arguments.output,
@@ -53,17 +67,8 @@ def run(arguments: argparse.Namespace) -> None:
             arguments.seed,
             progress,
         )
-    grasps = len(arguments.viscosity) * arguments.grasps
-    shakes = grasps * (1 + arguments.shakes)
-    if arguments.json:
-        counts = {"grasps": grasps, "shakes": shakes, "seed": arguments.seed}
-        print(json.dumps({"bag": str(arguments.output), **counts}))
-    else:
-        print(
-            f"Recorded {shakes} simulated shakes in {grasps} grasps to {arguments.output} "
-            f"(seed {arguments.seed})."
-        )
 
 
 def _liquids(text: str) -> list[float]:
-    return list(dict.fromkeys(viscosity_cst(one) for one in text.split(",")))
+    liquid = number(lambda cst: cst > 0, "each as a positive number of cSt, such as 1,130,1300")
+    return list(dict.fromkeys(map(liquid, text.split(","))))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import json
 import os
 import select
 import sys
@@ -31,7 +30,7 @@ def run(arguments: argparse.Namespace) -> None:
     from active_tactile.nodes.recording_client import RecordingClient
     from active_tactile.nodes.stack import open_stack
 
-    bag = arguments.output.expanduser()
+    bag = arguments.output
     done, setup = _recorded_so_far(bag, arguments)
     todo = [
         (viscosity_cst, number)
@@ -45,13 +44,6 @@ def run(arguments: argparse.Namespace) -> None:
         ):
             client = RecordingClient(stack, arguments.namespace, bag, arguments.resume)
             _Session(client, _Operator(stack, interrupted), arguments, setup).record(todo)
-    grasps = len(arguments.viscosity) * arguments.grasps
-    shakes = grasps * (1 + arguments.shakes)
-    if arguments.json:
-        counts = {"grasps": grasps, "shakes": shakes, "seed": arguments.seed}
-        print(json.dumps({"bag": str(bag), **counts}))
-    else:
-        print(f"{bag} holds all {grasps} grasps. Next: active-tactile train {bag} -o model.npz")
 
 
 def _recorded_so_far(

@@ -3,21 +3,22 @@
 import argparse
 import dataclasses
 import json
-import math
 import os
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from active_tactile import setups
-from active_tactile.cli.bag_options import add_bag_options, note, printable, read_options
+from active_tactile.cli.arguments import number
+from active_tactile.cli.bag_options import add_bag_options, note, read_options
 from active_tactile.cli.narration import summary
 from active_tactile.cli.progress import progress_bar
 from active_tactile.errors import InputError
-from active_tactile.inference import load_model
+from active_tactile.inference import METHODS, load_model
 from active_tactile.recordings import schema
 from active_tactile.recordings.bag import Bag
 from active_tactile.recordings.reading import Recording, check_corrections
 from active_tactile.resources import model_path
+from active_tactile.wording import counted, printable
 
 if TYPE_CHECKING:
     from active_tactile.nodes.player import Outcome
@@ -28,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("bag", metavar="BAG", help="a rosbag2 folder or file, or a ROS 1 bag")
     add("--rate", type=_rate, default=0.0, help="times real time (default: unlimited)")
     add("--model", help="sim, gazebo or a file (default: the one that the bag was recorded with)")
-    add("--method", choices=["joint", "gaussian", "particle"], help="(default: as recorded)")
+    add("--method", choices=METHODS, help="(default: as recorded)")
     add("--namespace", help="where to run the nodes (default: a namespace of its own)")
     add("--json", action="store_true", help="print JSON alone")
     add_bag_options(parser)
@@ -125,7 +126,7 @@ def _show(outcome: "Outcome") -> None:
         low, high = belief.interval_cst
         words = (
             f"{belief.viscosity_cst:.4g} cSt (95%: {low:.4g} to {high:.4g}) "
-            f"from {len(belief.shakes)} shakes"
+            f"from {counted(len(belief.shakes), 'shake')}"
         )
         words += ", but they fit no liquid that the model knows" * belief.outside_model
     for name, cst in (("live", grasp.live_estimate_cst), ("label", grasp.viscosity_cst)):
@@ -136,10 +137,8 @@ def _show(outcome: "Outcome") -> None:
 
 
 def _rate(text: str) -> float:
-    try:
-        rate = math.inf if text.lower() in ("unlimited", "max") else float(text)
-    except ValueError:
-        rate = math.nan
-    if not rate >= 0:
-        raise argparse.ArgumentTypeError(f"give a positive number or `unlimited`, not {text!r}")
+    """The player takes 0 for no limit."""
+    if text.lower() in ("unlimited", "max", "inf"):
+        return 0.0
+    rate = number(lambda rate: rate >= 0, "a positive number or `unlimited`")(text)
     return 0.0 if rate > 1e6 else rate

@@ -9,6 +9,7 @@ from typing import Any
 
 from rich.console import Console
 
+from active_tactile.cli.arguments import seed
 from active_tactile.cli.teach_dialogue import Dialogue
 from active_tactile.tasks import TaskLearner
 from active_tactile.tasks.demonstrations import parse_demonstrations
@@ -28,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--preset", choices=PRESETS, default="default", help="the learner")
     parser.add_argument("--asking", choices=ASKING, default="threshold", help="when it asks")
-    parser.add_argument("--seed", type=int, default=0, help="breaks ties between questions")
+    parser.add_argument("--seed", type=seed, default=0, help="breaks ties between questions")
     parser.add_argument("--json", action="store_true", help="print the chain as JSON on leaving")
 
 

@@ -10,8 +10,9 @@ from rich.text import Text
 from active_tactile.errors import InputError
 from active_tactile.tasks import END, Question
 from active_tactile.tasks.lesson import Lesson
-from active_tactile.tasks.remarks import counted, percent
+from active_tactile.tasks.remarks import percent
 from active_tactile.tasks.steps import Steps
+from active_tactile.wording import counted
 
 _COMMANDS = ("undo", "add", "show", "help", "quit")
 _HELP = """\

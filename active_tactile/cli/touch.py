@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import os
 import sys
 import time
 from collections import deque
@@ -17,6 +16,7 @@ from rich.live import Live
 from rich.style import Style
 from rich.text import Text
 
+from active_tactile.cli.arguments import number, whole_number
 from active_tactile.errors import InputError
 from active_tactile.hardware.fingers import FINGERS, finger_loads
 from active_tactile.hardware.pad_image import PLACES, pad_image
@@ -34,22 +34,16 @@ _SHADE_COUNTS = (1, 100, 500, 1500)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--port", required=True, help="the tactile controller's device, or socket://HOST:PORT"
-    )
-    parser.add_argument("--frames", type=int, metavar="N", help="stop after N (default: at Ctrl-C)")
-    parser.add_argument("--sensitivity", type=float, help="0 to 1 (default: as it is)")
-    parser.add_argument("--threshold", type=int, help=f"0 to {MAX_COUNT} (default: as it is)")
-    parser.add_argument("--json", action="store_true", help="print a line of JSON for each frame")
+    add = parser.add_argument
+    add("--port", required=True, help="the tactile controller's device, or socket://HOST:PORT")
+    add("--frames", type=whole_number(1, 10**9), metavar="N", help="stop after N (default: never)")
+    share = number(lambda value: 0 <= value <= 1, "a number from 0 to 1")
+    add("--sensitivity", type=share, help="0 to 1 (default: as it is)")
+    add("--threshold", type=whole_number(0, MAX_COUNT), help="in counts (default: as it is)")
+    add("--json", action="store_true", help="print a line of JSON for each frame")
 
 
 def run(arguments: argparse.Namespace) -> None:
-    if arguments.frames is not None and not 1 <= arguments.frames <= sys.maxsize:
-        raise InputError("--frames must be a positive number")
-    if not 0 <= (arguments.sensitivity or 0) <= 1:
-        raise InputError("--sensitivity must be from 0 to 1")
-    if not 0 <= (arguments.threshold or 0) <= MAX_COUNT:
-        raise InputError(f"--threshold must be from 0 to {MAX_COUNT}")
     with _connect(arguments) as link:
         link.start()
         frames = islice((link.read().frame for _ in count()), arguments.frames)
@@ -84,12 +78,8 @@ def _connect(arguments: argparse.Namespace) -> TactileLink:
 
 
 def _print(frames: Iterable[Frame]) -> None:
-    try:
-        for frame in frames:
-            line = json.dumps({"stamp_ms": frame.time_ms, "texels": frame.texels.tolist()})
-            print(line, flush=True)
-    except BrokenPipeError:  # as after `| head`; Python would complain again as it exits
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    for frame in frames:
+        print(json.dumps({"stamp_ms": frame.time_ms, "texels": frame.texels.tolist()}), flush=True)
 
 
 def _show(frames: Iterable[Frame], link: TactileLink) -> None:

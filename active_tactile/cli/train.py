@@ -8,9 +8,10 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from active_tactile.cli.bag_options import add_bag_options, grasps_of, note, printable
+from active_tactile.cli.bag_options import add_bag_options, grasps_of, note
 from active_tactile.cli.progress import progress_bar
 from active_tactile.errors import InputError
+from active_tactile.wording import counted, printable
 
 if TYPE_CHECKING:
     from active_tactile.features.grasp import Grasp
@@ -97,7 +98,8 @@ def _labelled_grasps(arguments: argparse.Namespace) -> Iterator["Grasp"]:
     if reasons:
         note(f"{reasons.total()} unusable shakes are left out; `active-tactile inspect` says why")
     listed = ", ".join(f"{cst:g}" for cst in sorted(liquids_cst))
-    print(f"Read {shakes} shakes in {liquids_cst.total()} grasps of {listed} cSt.")
+    grasps = counted(liquids_cst.total(), "grasp")
+    print(f"Read {counted(shakes, 'shake')} in {grasps} of {listed} cSt.")
 
 
 def _from_table(arguments: argparse.Namespace) -> "Fit":

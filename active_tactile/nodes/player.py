@@ -24,7 +24,7 @@ from active_tactile.nodes.parameters import declare, parameter
 from active_tactile.nodes.process import spin
 from active_tactile.nodes.shake_settings import ShakeSettings
 from active_tactile.recordings.bag import Bag
-from active_tactile.recordings.options import ReadOptions
+from active_tactile.recordings.options import MATRIX_ORDERS, ReadOptions
 from active_tactile.recordings.playback import Pace, interleaved, samples_of
 from active_tactile.recordings.reading import Recording
 from active_tactile.recordings.shakes import NO_OPENING, RecordedGrasp
@@ -50,7 +50,7 @@ class Settings(ShakeSettings):
     frames_topic: str = parameter("", "The bag's tactile topic, if it has several")
     joints_topic: str = parameter("", "The bag's topic of the arm's joints, if it has several")
     matrix_order: str = parameter(
-        "ros", "The order of the pads in a ROS 1 driver's bag", choices=("ros", "wire")
+        "ros", "The order of the pads in a ROS 1 driver's bag", choices=tuple(MATRIX_ORDERS)
     )
 
 

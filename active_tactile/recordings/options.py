@@ -12,6 +12,9 @@ from active_tactile.errors import InputError
 from active_tactile.hardware.shake import ShakeProfile
 
 LEAVE_OUT = "leave out"
+# Where each pad of the wire stands in a message of the ROS 1 driver. Since September 2012 it
+# lists the thumb first, and the message does not say so.
+MATRIX_ORDERS = {"ros": (4, 5, 0, 1, 2, 3), "wire": (0, 1, 2, 3, 4, 5)}
 
 
 @dataclass(frozen=True)

@@ -14,11 +14,8 @@ from active_tactile.hardware.shake import ShakeProfile
 from active_tactile.recordings import schema
 from active_tactile.recordings.bag import Bag
 from active_tactile.recordings.file_order import Topic
-from active_tactile.recordings.options import ReadOptions
+from active_tactile.recordings.options import MATRIX_ORDERS, ReadOptions
 
-# Where each pad of the wire stands in a message of the ROS 1 driver. Since September 2012 it
-# lists the thumb first, and the message does not say so.
-MATRIX_ORDERS = {"ros": (4, 5, 0, 1, 2, 3), "wire": (0, 1, 2, 3, 4, 5)}
 _STAMP = struct.Struct("<4xiI")
 _ANGLE = struct.Struct("<d")
 

@@ -10,6 +10,7 @@ from active_tactile.tasks.learner import TaskLearner
 from active_tactile.tasks.log import Entry, TaskLog
 from active_tactile.tasks.steps import END, Steps, tidy
 from active_tactile.tasks.task_file import Task
+from active_tactile.wording import counted
 
 _REPEATED = "That was taken already."
 
@@ -93,7 +94,7 @@ class Lesson:
         if fresh:
             self._keep(lambda: self.learner.recall(fresh))
         repeated = len(demonstrations) - len(fresh)
-        learned = f"Learned from {remarks.counted(len(fresh), 'past demonstration')}"
+        learned = f"Learned from {counted(len(fresh), 'past demonstration')}"
         return f"{learned}; the log had the other {repeated}." if repeated else f"{learned}."
 
     def undo(self, request_id: str = "") -> str:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from active_tactile.tasks.events import Added, Answered, Event, Recalled, Shown
 from active_tactile.tasks.questions import UNKNOWN, Question
 from active_tactile.tasks.steps import END
+from active_tactile.wording import counted
 
 
 def on_step(step: str, chance: float, surprising: bool, demonstrations: int) -> str:
@@ -45,7 +46,3 @@ def on_undo(event: Event) -> str:
 
 def percent(probability: float) -> str:
     return f"{probability:.0%}" if probability >= 0.005 else "under 1%"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

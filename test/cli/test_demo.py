@@ -35,3 +35,11 @@ def test_a_liquid_far_outside_the_model_is_a_result_that_says_so(capfd):
 def test_estimate_refuses_a_name_that_is_no_namespace(capsys):
     assert main(["estimate", "--namespace", "my rig"]) == 2
     assert "not a ROS namespace" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("mistake", ["--model=gazebo", "--interval-ratio=0.5"])
+def test_a_refused_demo_leaves_the_name_of_its_bag_free(capfd, tmp_path, mistake):
+    assert main(["demo", mistake, "--record", f"{tmp_path}/run"]) == 2
+    output, errors = capfd.readouterr()
+    assert (output, errors.count("\n")) == ("", 1)
+    assert not list(tmp_path.iterdir())

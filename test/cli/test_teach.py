@@ -86,3 +86,14 @@ def test_kill_9_loses_no_acknowledged_step(teach, tmp_path, heard):
         acknowledged += process.stdout.read().count("Saw")
     progress = teach("", "sandwich")[1].split("In progress: ")[1].splitlines()[0]
     assert len(progress.split(" → ")) - acknowledged in (0, 1)
+
+
+def test_a_bad_seed_is_not_blamed_on_the_log(teach, tmp_path):
+    status, _, complaint = teach("", "sandwich", "--seed=-1")
+    assert status == 2 and "--seed" in complaint
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_log_is_the_only_file_that_teaching_leaves(teach, tmp_path):
+    assert teach("bread", "sandwich")[0] == 0
+    assert [file.name for file in tmp_path.iterdir()] == ["sandwich.log.jsonl"]
