@@ -96,7 +96,7 @@ def test_it_warns_of_training_grasps_other_rigs_and_missing_labels(grasps):
 
 def test_the_table_fits_a_narrow_terminal(bag, capsys, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
-    options = ["--model", "sim", "--jobs", "1", "--leave-out", "a", "--leave-out", "b"]
+    options = ["--model", "sim", "--jobs", "1", "--leave-out", "a"]
     assert main(["evaluate", str(bag), *options]) == 0
     rows = [line.split() for line in capsys.readouterr().out.splitlines() if "%" in line]
     assert [row[0] for row in rows if len(row) == 11 and "/" in row[0]] == list(STRATEGIES)
