@@ -20,10 +20,9 @@ from active_tactile.nodes import topics
 from active_tactile.nodes.health import Health, wall_timer
 from active_tactile.nodes.parameters import MAX_SEED, parameter
 from active_tactile.nodes.trajectories import trajectory_from
-from active_tactile.simulation.controller import RefusedTrajectory, TrajectoryController
+from active_tactile.simulation.controller import JOINTS, RefusedTrajectory, TrajectoryController
 from active_tactile.simulation.rig import Samples
 
-JOINTS = [f"joint_{number}" for number in range(1, 8)]
 Command = Callable[[ArrayLike], NDArray[np.float64]]
 
 _TICK_S = 0.02

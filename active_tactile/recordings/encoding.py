@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from active_tactile.recordings import schema
 from active_tactile.recordings.writing import Entry
+from active_tactile.simulation.controller import JOINTS
 
 if TYPE_CHECKING:
     from active_tactile.simulation.rig import Samples
 
-JOINTS = [f"joint_{number}" for number in range(1, 8)]
 _STAMP_AT = 4  # A header's stamp follows the four bytes that name the encoding.
 
 
