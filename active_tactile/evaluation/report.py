@@ -15,7 +15,7 @@ from matplotlib.image import imsave
 from active_tactile.evaluation import plots, report_figures
 from active_tactile.evaluation.comparison import FIXED
 from active_tactile.evaluation.grasps import Evaluation
-from active_tactile.hardware.pads import COLUMNS, PADS
+from active_tactile.hardware.pad_image import PLACES
 from active_tactile.inference.arrays import Array
 from active_tactile.storage import replacing
 
@@ -78,14 +78,8 @@ def _numbers(evaluation: Evaluation) -> bytes:
 
 def _pads_image(texels: Array, brightest: float) -> str:
     """One pixel a texel: the three fingers side by side, fingertips at the top."""
-    height = PADS[0].rows + PADS[1].rows + 1
-    picture = np.full((height, 3 * (COLUMNS + 1) - 1), np.nan)
-    for index, pad in enumerate(PADS):
-        top, left = 0 if pad.link == "distal" else height - pad.rows, index // 2 * (COLUMNS + 1)
-        values = np.where(pad.exists, texels[pad.texels].reshape(pad.rows, COLUMNS), np.nan)
-        picture[top : top + pad.rows, left : left + COLUMNS] = values
     image = io.BytesIO()
-    imsave(image, picture, 0, max(brightest, 1), "magma", "png")
+    imsave(image, np.append(texels, np.nan)[PLACES], 0, max(brightest, 1), "magma", "png")
     return _data_uri("image/png", image.getvalue())
 
 
