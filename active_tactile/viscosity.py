@@ -7,10 +7,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from active_tactile.errors import InputError
 from active_tactile.features.pipeline import FeaturePipeline
-from active_tactile.hardware.shake import FREQUENCY_RANGE_HZ
+from active_tactile.features.windows import FREQUENCY_TOLERANCE
+from active_tactile.hardware.shake import RECORDED_HZ
 from active_tactile.inference import Estimator, Model
-
-CANDIDATES = 17
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,20 +49,23 @@ class Viscometer:
         self.pipeline = pipeline_of(model)
         self.estimator = Estimator(model, method=method, policy=policy, seed=seed)
         # The trained range is of measured frequencies, which miss the commanded ones slightly.
-        lowest_hz, highest_hz = np.clip(model.action_range[0].round(2), *FREQUENCY_RANGE_HZ)
-        self.frequencies_hz = np.linspace(lowest_hz, highest_hz, CANDIDATES).round(3)
-        self._uses = np.zeros(CANDIDATES, dtype=int)
+        misses = np.abs(np.clip(RECORDED_HZ, *model.action_range[0]) / RECORDED_HZ - 1)
+        self.frequencies_hz = RECORDED_HZ[misses <= max(FREQUENCY_TOLERANCE, misses.min())]
+        self._uses = np.zeros(len(self.frequencies_hz), dtype=int)
+        self._opened = False
 
     def update(self, frequency_hz: float, values: ArrayLike) -> None:
-        """Take in one shake: its measured frequency and its features."""
+        """Take in one shake: its measured frequency and its features. The first opens the grasp."""
         self.estimator.update([frequency_hz], values)
-        self._uses[np.abs(self.frequencies_hz - frequency_hz).argmin()] += 1
+        if self._opened:
+            self._uses[np.abs(self.frequencies_hz - frequency_hz).argmin()] += 1
+        self._opened = True
 
     def next_frequency(self) -> float:
-        """The policy's choice among the least used frequencies.
+        """The policy's choice among the frequencies that this round has not used.
 
-        Damping grows with the slosh, so repeating one frequency would leave the conditions of
-        training, where every shake follows a different one.
+        A run keeps to the rounds of a recording, and chooses their order. The model has seen no
+        frequency between these, nor the slosh that builds up when a few of them are repeated.
         """
         fresh = self.frequencies_hz[self._uses == self._uses.min()]
         return float(self.estimator.next_action(fresh[:, None])[0])

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from active_tactile.errors import InputError
+from active_tactile.hardware.shake import RECORDED_HZ
 from active_tactile.inference import load_model
 from active_tactile.resources import model_path
 from active_tactile.simulation.conditions import Conditions
@@ -31,7 +32,7 @@ def test_the_shipped_model_estimates_unseen_liquids_in_closed_loop():
     liquids_cst = np.geomspace(1.5, 1000, 12).tolist()
     runs = closed_loop(MODEL, "joint/active", liquids_cst, seed=900)
     outcome = beliefs(MODEL, runs, liquids_cst)
-    assert outcome.mse[-1] < 0.02
+    assert outcome.mse[-1] < 0.01
     assert outcome.covered[:, -1].sum() >= 10
     assert not outcome.outside_model[:, -1].any()
 
@@ -41,15 +42,22 @@ def test_the_shipped_model_estimates_unseen_liquids_in_closed_loop():
     assert 10 ** reading.log10_cst[reading.density.argmax()] == pytest.approx(liquids_cst[6], 0.3)
 
 
+def test_the_active_policy_does_not_read_a_thin_liquid_too_thick():
+    liquids_cst = [8] * 12
+    outcome = beliefs(MODEL, closed_loop(MODEL, "joint/active", liquids_cst, 900), liquids_cst)
+    assert outcome.means[:, -1].mean() == pytest.approx(np.log10(8), abs=0.06)
+
+
 @pytest.mark.parametrize(
     ("viscosity_cst", "conditions"),
     [
         (30, Conditions(contents="empty")),
         (30, Conditions(contents="solid")),
         (30, Conditions(bottle=Bottle(length_m=0.2))),
+        (30, Conditions(bottle=Bottle(fill=0.45))),
         (30_000, Conditions()),
     ],
-    ids=["empty", "solid", "another bottle", "far thicker"],
+    ids=["empty", "solid", "another bottle", "underfilled", "far thicker"],
 )
 def test_what_the_model_never_felt_is_flagged_with_a_wide_interval(viscosity_cst, conditions):
     (run,) = closed_loop(MODEL, "joint/active", [viscosity_cst], 900, conditions)
@@ -60,12 +68,21 @@ def test_what_the_model_never_felt_is_flagged_with_a_wide_interval(viscosity_cst
 
 
 @pytest.mark.parametrize("policy", ["active", "random"])
-def test_no_frequency_is_repeated_while_another_is_unused(policy):
+def test_a_run_keeps_to_the_rounds_of_a_recording(policy):
     meter, chosen = Viscometer(MODEL, policy=policy), []
-    for _ in range(34):
+    meter.update(0.5, [0.3, 1.9])
+    for _ in range(18):
         chosen.append(meter.next_frequency())
         meter.update(chosen[-1] + 0.002, [0.3, 1.9])
-    assert sorted(chosen[:17]) == sorted(chosen[17:]) == pytest.approx(np.linspace(0.3, 1.1, 17))
+    assert sorted(chosen[:9]) == sorted(chosen[9:]) == RECORDED_HZ.tolist()
+
+
+@pytest.mark.parametrize(
+    ("trained_hz", "offered_hz"), [((0.401, 0.698), [0.4, 0.5, 0.6, 0.7]), ((0.53, 0.55), [0.5])]
+)
+def test_frequencies_beyond_the_trained_ones_are_not_offered(trained_hz, offered_hz):
+    meter = Viscometer(replace(MODEL, action_range=np.array([trained_hz])))
+    assert meter.frequencies_hz.tolist() == offered_hz
 
 
 def test_the_first_choice_is_the_most_informative():

@@ -51,8 +51,8 @@ def compare(
     """Run each strategy, named "method/policy", on every specimen.
 
     A policy chooses among the specimen's actions, and gets the nearest unused row. With `in_rounds`
-    it repeats no action while another has been used less. The policy "fixed" always asks for one
-    action: the one that turns out best on these very specimens, which flatters it.
+    it repeats no choice while another has been made less often. The policy "fixed" always asks for
+    one action: the one that turns out best on these very specimens, which flatters it.
     """
     fixed = fixed_actions(model, specimens)
     variants = [
@@ -114,7 +114,8 @@ def measure(
         else:
             offered = np.unique(kinds[unused] if in_rounds else kinds)
             if in_rounds:
-                uses = np.bincount(kinds[~unused], minlength=len(kinds))[offered]
+                chosen = kinds[specimen.opening :][~unused[specimen.opening :]]
+                uses = np.bincount(chosen, minlength=len(kinds))[offered]
                 offered = offered[uses == uses.min()]
             wanted = estimator.next_action(actions[offered]) if fixed is None else fixed
             distances = np.sum(((actions - wanted) / span) ** 2, axis=1)

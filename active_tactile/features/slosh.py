@@ -3,10 +3,10 @@
 The oscillator's decay mixes the liquid's own with the loss in bores and the lag of the pads, which
 both depend on how much slosh the last shake left. Here the signal is fitted by
 
-    a·M + b·φ″ + delay·M′ + c·hysteresis(M) + drift,
+    a·(L − delay·L′ + c·hysteresis(L) + k·∫L) + drift,   L = M − b·φ″,
 
-with M the moment of `waves`. One shake cannot pin down b, the delay, c and the waves' ε, but they
-belong to the rig: training learns them, and each fit holds them near those values.
+with M the moment of `waves`. One shake cannot pin down b, the delay, c, k and how the waves break,
+but these belong to the rig: training learns them, and each fit holds them near those values.
 """
 
 import math
@@ -28,34 +28,41 @@ _SPREADS, _LOWEST, _HIGHEST = np.transpose(
         (1e2, 1.0, 25.0),  # ω
         (1.0, -0.2, 0.2),  # the first mode at the start: real part
         (1.0, -0.2, 0.2),  # and imaginary part
-        (0.2, -1.0, 2.0),  # its steepness
-        (0.03, -1.0, 10.0),  # ε
+        (0.12, -1.0, 2.0),  # its steepness; from here to k they are the rig's
+        (0.03, 0.0, 10.0),  # ε
+        (0.02, 0.0, 10.0),  # κ
+        (0.3, -50.0, 50.0),  # δ
         (4e-4, -0.1, 0.1),  # b; from here on the signal is linear in them
         (0.005, -0.3, 0.3),  # the delay
-        (0.15, -2.0, 2.0),  # c
+        (0.5, -2.0, 2.0),  # c
+        (0.005, -1.0, 1.0),  # k
         (1e2, -np.inf, np.inf),  # a
         (1e3, -np.inf, np.inf),  # the drift's offset
         (1e3, -np.inf, np.inf),  # and slope
     ]
 )
-_NONLINEAR, _RIG, _DELAY, _GAIN = 6, slice(5, 9), 7, 9
+_NONLINEAR, _RIG, _PADS, _DELAY, _GAIN = 8, slice(4, 12), slice(8, 12), 9, 12
 _NUDGES = np.vstack([np.zeros(_NONLINEAR), 1e-6 * np.eye(_NONLINEAR)])
-_USUAL_STEEPNESS = 0.8
 _DEAD_BAND_RAD = 0.006
-_STEPS = 4
+_STEPS = 3
 _BATCH = 32
-_LEARNING_ROUNDS = 4
-_LEARNING_SHAKES = 600
+_SOUND_NOISE = 1.5
+_LEARNING_ROUNDS = 6
+_LEARNING_SHAKES = 300
 
 
 @dataclass(frozen=True)
 class RigConstants:
     """The defaults are only where learning starts."""
 
+    steepness: float = 0.8
     steepening_per_rad: float = 1.5
+    eddies_per_rad_s: float = 0.5
+    detuning_per_rad2_s: float = 0.0
     inertia_s2: float = 0.0
     delay_s: float = 0.0
     hysteresis: float = 0.0
+    creep_per_s: float = 0.0
 
 
 def fit_slosh(traces: Sequence[Trace], rig: RigConstants) -> NDArray[np.float64]:
@@ -74,11 +81,14 @@ def learn_rig(traces: Sequence[Trace]) -> RigConstants:
     constants, spreads = np.array(astuple(RigConstants())), _SPREADS[_RIG]
     for _ in range(_LEARNING_ROUNDS):
         _solve(fits, constants)
+        # Shakes that the model cannot explain, such as splashes, would bend the constants.
+        usual = np.median([fit.noise for fit in fits])
+        sound = [fit for fit in fits if fit.noise <= _SOUND_NOISE * usual]
         # In units of the spreads, a shake's pull on the constants is how far it moved them, and
         # its information is the variance that it removed.
-        pull = np.sum([(fit.unknowns[_RIG] - constants) / spreads for fit in fits], axis=0)
-        left = np.sum([np.linalg.inv(fit.precision)[_RIG, _RIG] for fit in fits], axis=0)
-        information = (len(fits) + 1e-3) * np.eye(len(spreads)) - left / np.outer(spreads, spreads)
+        pull = np.sum([(fit.unknowns[_RIG] - constants) / spreads for fit in sound], axis=0)
+        left = np.sum([np.linalg.inv(fit.precision)[_RIG, _RIG] for fit in sound], axis=0)
+        information = (len(sound) + 1e-3) * np.eye(len(spreads)) - left / np.outer(spreads, spreads)
         step = spreads * np.linalg.solve(information, pull)
         constants = np.clip(constants + step, _LOWEST[_RIG], _HIGHEST[_RIG])
     return RigConstants(*constants.tolist())
@@ -95,10 +105,7 @@ def _solve(fits: Sequence["_Fit"], constants: NDArray[np.float64]) -> None:
             fit.restart(constants)
         for _ in range(_STEPS):
             trials = np.vstack([fit.unknowns[:_NONLINEAR] + _NUDGES for fit in batch])
-            decay, omega, real, imaginary, steepness, steepening = trials.T
-            moments = waves.moments(
-                1j * omega - decay, real + 1j * imaginary, steepness, steepening, tilts
-            )
+            moments = waves.moments(waves.Tanks(*trials.T[:, :, None]), tilts)
             for fit, own in zip(batch, np.split(moments, len(batch)), strict=True):
                 fit.improve(own)
 
@@ -111,31 +118,22 @@ class _Fit:
         self.trace = trace
         # The floor keeps the numbers finite when there is no liquid to answer the arm.
         scale = max(start.static_gain, 0.1)
-        self._noise = max(start.misfit / scale, 1e-4)
+        self.noise = max(start.misfit / scale, 1e-4)
         self._signal = (trace.signal - trace.signal.mean()) / scale
-        smooth, times, apart_s = start.response / scale, trace.times_s, 0.05
-        before, now, after = (trace.angles_at(times + step) for step in (-apart_s, 0, apart_s))
-        self._known_columns = np.stack(
-            [
-                -(after - 2 * now + before) / apart_s**2,
-                -np.gradient(smooth, times),
-                _lagging(smooth) - smooth,
-                np.zeros_like(times),
-                np.ones_like(times),
-                times,
-            ]
-        )
         ringing = start.ringing / scale
         # Bores cause up to half of the oscillator's decay.
         decay = max(start.decay_per_s / 2, start.decay_per_s - 0.3)
         self.unknowns = np.zeros(len(_SPREADS))
-        self.unknowns[:5] = decay, start.omega_rad_s, ringing.real, ringing.imag, _USUAL_STEEPNESS
+        self.unknowns[:4] = decay, start.omega_rad_s, ringing.real, ringing.imag
         self._prior = self.unknowns.copy()
         self.precision = np.diag(_SPREADS**-2)
 
     def restart(self, constants: NDArray[np.float64]) -> None:
         """Hold the rig's unknowns near these values from now on."""
         self._prior[_RIG] = self.unknowns[_RIG] = constants
+        felt_s, apart_s = self.trace.times_s - self._prior[_DELAY], 0.05
+        before, now, after = (self.trace.angles_at(felt_s + s) for s in (-apart_s, 0, apart_s))
+        self._acceleration = (after - 2 * now + before) / apart_s**2
         self._best_cost, self._best, self._step = np.inf, self.unknowns, np.zeros(len(_SPREADS))
         self._move()
 
@@ -144,9 +142,10 @@ class _Fit:
         whole, part = np.divmod(self.trace.times_s.clip(0) / waves.STEP_S, 1)
         steps = whole.astype(int)
         moment, *nudged = moments[:, steps] * (1 - part) + moments[:, steps + 1] * part
-        columns = np.vstack([(nudged - moment) / _NUDGES.max(), self._known_columns]) / self._noise
-        columns[_GAIN] = moment / self._noise
-        signal = self._signal / self._noise + self._prior[_DELAY] * columns[_DELAY]
+        columns = np.vstack([(nudged - moment) / _NUDGES.max(), *self._linear_columns(moment)])
+        columns /= self.noise
+        # The gain's column holds the rig's constants, so the others fit only departures from them.
+        signal = self._signal / self.noise + self._prior[_PADS] @ columns[_PADS]
         linear, unknowns = slice(_NONLINEAR, None), self.unknowns
 
         held = np.diag(_SPREADS**-2)
@@ -155,17 +154,33 @@ class _Fit:
             columns[linear] @ signal + (held @ self._prior)[linear],
         )
         residuals, strain = signal - unknowns[linear] @ columns[linear], self._prior - unknowns
-        cost = residuals @ residuals + strain @ held @ strain
-        if cost < self._best_cost:
+        if residuals @ residuals + strain @ held @ strain < self._best_cost:
+            noise = _effective_noise(residuals * self.noise)
+            columns, residuals = columns * (self.noise / noise), residuals * (self.noise / noise)
             columns[:_NONLINEAR] *= unknowns[_GAIN]
-            self._best_cost, self._best, self.precision = cost, unknowns, columns @ columns.T + held
+            self._best, self.noise, self.precision = unknowns, noise, columns @ columns.T + held
+            self._best_cost = residuals @ residuals + strain @ held @ strain
             self._step = np.linalg.solve(self.precision, columns @ residuals + held @ strain)
         else:
             self._step = self._step / 3
         self._move()
 
+    def _linear_columns(self, moment: NDArray[np.float64]) -> list[NDArray[np.float64]]:
+        rig, times = RigConstants(*self._prior[_RIG]), self.trace.times_s
+        load = moment - rig.inertia_s2 * self._acceleration
+        lag, crept = _lagging(load) - load, np.cumsum(load * np.gradient(times))
+        felt = load + rig.hysteresis * lag + rig.creep_per_s * crept
+        slope = np.gradient(load, times)
+        return [-self._acceleration, -slope, lag, crept, felt, np.ones_like(times), times]
+
     def _move(self) -> None:
         self.unknowns = np.clip(self._best + self._step, _LOWEST, _HIGHEST)
+
+
+def _effective_noise(residuals: NDArray[np.float64]) -> float:
+    """The white noise that would hide as much. Smooth residuals, of a flawed model, hide more."""
+    likeness = np.clip(residuals[1:] @ residuals[:-1] / (residuals @ residuals + 1e-12), 0, 0.99)
+    return max(float(residuals.std() * np.sqrt((1 + likeness) / (1 - likeness))), 1e-4)
 
 
 def _lagging(series: NDArray[np.float64]) -> NDArray[np.float64]:

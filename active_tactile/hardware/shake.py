@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 OPENING_FREQUENCY_HZ = 0.5
 FREQUENCY_RANGE_HZ = (0.3, 1.1)
+RECORDED_HZ = np.linspace(*FREQUENCY_RANGE_HZ, 9).round(6)
 
 
 @dataclass(frozen=True)

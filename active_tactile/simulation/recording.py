@@ -9,11 +9,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from active_tactile.features.grasp import Dropped, Grasp
 from active_tactile.features.windows import ShakeCutter, ShakeWindow, UnusableShake
-from active_tactile.hardware.shake import FREQUENCY_RANGE_HZ, OPENING_FREQUENCY_HZ, ShakeProfile
+from active_tactile.hardware.shake import OPENING_FREQUENCY_HZ, RECORDED_HZ, ShakeProfile
 from active_tactile.simulation.conditions import Conditions
 from active_tactile.simulation.rig import Command, Samples, SimulatedGrasps
 
-RECORDED_HZ = np.linspace(*FREQUENCY_RANGE_HZ, 9).round(6)
 _SHAKES_PER_BATCH = 400  # about 80 MB of frames
 _PROFILE, _CONDITIONS = ShakeProfile(), Conditions()
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -13,14 +13,13 @@ from active_tactile.errors import InputError
 from active_tactile.features.grasp import Grasp, grasp_traces
 from active_tactile.features.pipeline import FeaturePipeline
 from active_tactile.features.trace import Trace
-from active_tactile.inference import Estimator, Model
+from active_tactile.inference import Estimator
 from active_tactile.setups import differences
 from active_tactile.training.fit import Fit, fit_model
 
 _CONTENDERS = {"default": ("slosh", "oscillator", "fourier"), "paper": ("paper",)}
 _PROGRESS_STEPS = 100
 _SCORED_SHAKES = 10
-_CLOSED_LOOP_DECAY = 0.1
 
 Progress = Callable[[int, int], None]
 
@@ -111,11 +110,7 @@ def train_viscosity_model(
         words += " Where these differ only by chance, the features with more physics are kept."
     if shakes.left_out:
         words += f" Left out for a weak, lost or slipping grip: {shakes.left_out} of the shakes."
-    return ViscosityFit(
-        _for_closed_loop(fits[best].model) if preset == "default" else fits[best].model,
-        fits[best].held_out,
-        words,
-    )
+    return ViscosityFit(fits[best].model, fits[best].held_out, words)
 
 
 def choose_features(errors: Mapping[str, Sequence[float]], grasps: int) -> str:
@@ -183,16 +178,6 @@ class FeatureTable:
                 estimator.update(self.actions[row], self.values[row])
             errors.append(estimator.belief.mean - self.states[rows[0]])
         return float(np.mean(np.square(errors)))
-
-
-def _for_closed_loop(model: Model) -> Model:
-    """Widen the intervals of long runs, by an eighth after ten shakes.
-
-    Held-out grasps were shaken in random order. A policy keeps to one order, so the errors from the
-    slosh that each shake leaves to the next do not average out as they did in calibration.
-    """
-    decay = model.calibration.temper_decay + _CLOSED_LOOP_DECAY
-    return replace(model, calibration=replace(model.calibration, temper_decay=decay))
 
 
 def _assumptions(kind: str, liquids: int) -> dict[str, Any]:

@@ -92,7 +92,7 @@ def test_a_viscosity_run_is_confirmed_watched_and_stopped(browser, stack, namesp
         expect(page.locator("#shakes li").nth(1)).to_be_visible()
         page.keyboard.press("Escape")
         expect(page.locator("#run-state")).to_have_text("Stopped: cancelled")
-        expect(page.locator("#information .bar")).to_have_count(17)
+        expect(page.locator("#information .bar")).to_have_count(9)
         expect(page.locator("#belief .curve")).to_be_visible()
         assert 30 < float(page.locator("#reading").inner_text().split()[0].replace(",", "")) < 500
         probe.until(lambda: runs and not runs[-1].running)

@@ -20,6 +20,7 @@ from active_tactile.simulation.recording import recording_schedule, simulate_gra
 TIMES_S = np.delete(
     np.cumsum(np.random.default_rng(0).normal(0.0316, 0.002, 176)), [9, *range(60, 66)]
 )
+RIG = RigConstants(1.0, 2.3, 0.95, 8.0, 0.004, 0.018, 0.33, 0.07)
 
 
 def angle(frequency_hz, times_s):
@@ -51,19 +52,23 @@ def test_an_oscillator_is_recovered_through_carry_over_and_drift(
     assert fit.static_gain == pytest.approx(0.8, rel=0.05)
 
 
+def tanks(*rows):
+    return waves.Tanks(*np.transpose(rows)[:, :, None])
+
+
 def test_waves_that_do_not_steepen_are_the_oscillator():
     times_s = np.arange(220) * waves.STEP_S
-    pole, tilts = np.array([-0.3 + 6.7j]), angle(0.8, times_s + waves.STEP_S / 2)[None]
-    (moment,) = waves.moments(pole, np.zeros(1, complex), np.zeros(1), np.zeros(1), tilts)
-    expected = oscillation(0.8, 0.3, abs(pole[0]), 0, times_s)
+    tilts = angle(0.8, times_s + waves.STEP_S / 2)[None]
+    (moment,) = waves.moments(tanks([0.3, 6.7, 0, 0, 0, 0, 0, 0]), tilts)
+    expected = oscillation(0.8, 0.3, np.hypot(0.3, 6.7), 0, times_s)
     assert np.std(moment - expected) < 0.02 * np.std(expected)
 
 
 def test_steepening_damps_a_large_wave_more_than_a_small_one():
-    starts = np.array([1e-4, 0.05], dtype=complex)
-    poles, still = np.full(2, -0.05 + 6.8j), np.zeros((2, 220))
-    moments = waves.moments(poles, starts, np.zeros(2), np.full(2, 2.2), still)
-    small, large = np.abs(moments[:, -40:]).max(axis=1) / starts.real
+    starts = [1e-4, 0.05]
+    steepening = tanks(*([0.05, 6.8, start, 0, 0, 2.2, 0.9, 0] for start in starts))
+    moments = waves.moments(steepening, np.zeros((2, 220)))
+    small, large = np.abs(moments[:, -40:]).max(axis=1) / starts
     assert small == pytest.approx(np.exp(-0.05 * 4.7), rel=0.03)
     assert large < 0.6 * small
 
@@ -83,18 +88,26 @@ def test_slosh_finds_the_pads_delay_and_the_liquids_own_decay(delay_s):
     impedance = pipe_impedance([1, 30], 6.8, 0.04)
     own_decays = impedance.real / (2 * impedance.imag / 6.8)
     decays = np.median(fit_slosh(traces, rig)[:, 0].reshape(2, -1), axis=1)
-    assert decays == pytest.approx(own_decays, abs=0.1)
+    assert decays == pytest.approx(own_decays, abs=0.05)
     assert np.diff(decays) == pytest.approx(np.diff(own_decays), rel=0.15)
     assert np.median([fit_oscillator(trace).decay_per_s for trace in traces[:30]]) > 0.25
 
 
-def test_slosh_learns_that_a_mass_on_a_spring_has_no_bores():
+def test_waters_decay_is_the_same_at_frequencies_that_form_bores_and_that_do_not():
+    slow, fast = [0.5, 0.4, 0.6, 0.3], [0.5, 0.8, 0.75, 0.85]
+    grasps = simulate_grasps([1] * 8, [slow, fast] * 4, range(8))
+    decays = np.reshape([fit_slosh(grasp_traces(g)[1:], RIG)[:, 0] for g in grasps], (4, 2, 3))
+    assert np.ptp(np.median(decays, axis=(0, 2))) < 0.025
+
+
+def test_slosh_learns_that_a_mass_on_a_spring_has_no_bores_even_if_it_hits_its_stops():
     rng = np.random.default_rng(0)
     traces = [
         trace_of(hz, oscillation(hz, 0.1, 6.8, 0.02) + rng.normal(0, 0.002, len(TIMES_S)))
         for hz in np.linspace(0.3, 1.1, 12)
     ]
-    rig = learn_rig(traces)
+    splashes = [trace_of(1.0, oscillation(1.0, 0.1, 6.8, 0.02).clip(-0.15, 0.15))] * 2
+    rig = learn_rig(traces + splashes)
     assert rig.steepening_per_rad < 0.3
     assert np.median(fit_slosh(traces, rig), axis=0) == pytest.approx([0.1, 6.8], abs=0.03)
 
@@ -102,7 +115,7 @@ def test_slosh_learns_that_a_mass_on_a_spring_has_no_bores():
 @given(st.integers(0, 1000), st.sampled_from([0, 1e-9, 0.03, 30]))
 def test_a_signal_of_no_liquid_still_gives_finite_features(seed, size):
     trace = trace_of(0.7, size * np.random.default_rng(seed).normal(size=len(TIMES_S)))
-    assert np.isfinite(fit_slosh([trace], RigConstants(2.2, 0.003, 0.02, 0.3))).all()
+    assert np.isfinite(fit_slosh([trace], RIG)).all()
 
 
 @given(st.floats(0.3, 1.1), st.floats(0.5, 2), st.floats(0, 0.05))

@@ -12,7 +12,7 @@ from active_tactile.features.windows import UnusableShake
 from active_tactile.simulation.conditions import Conditions
 from active_tactile.simulation.recording import simulate_grasps
 
-SLOSH = FeaturePipeline("slosh", RigConstants(2.15, 0.003, 0.02, 0.32))
+SLOSH = FeaturePipeline("slosh", RigConstants(1.0, 2.3, 0.95, 8.0, 0.004, 0.018, 0.33, 0.07))
 PIPELINES = [SLOSH, *map(FeaturePipeline, ["oscillator", "fourier", "paper"])]
 
 

@@ -2,13 +2,9 @@ import numpy as np
 import pytest
 
 from active_tactile.errors import InputError
+from active_tactile.hardware.shake import RECORDED_HZ
 from active_tactile.simulation.conditions import Conditions, draw_grasp
-from active_tactile.simulation.recording import (
-    RECORDED_HZ,
-    recording_schedule,
-    shake_command,
-    simulate_samples,
-)
+from active_tactile.simulation.recording import recording_schedule, shake_command, simulate_samples
 from active_tactile.simulation.rig import Samples, SimulatedGrasp
 
 NOISY = Conditions(encoder_noise_rad=1e-4)
