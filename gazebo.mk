@@ -22,7 +22,7 @@ gazebo-model: gazebo-bag .venv/.test
 
 gazebo-bench: gazebo-bag .venv/.test
 	$(BIN)/active-tactile train $(GAZEBO_BAG) --preset paper -o build/gazebo-paper.npz
-	$(BIN)/python -m benchmarks.gazebo --paper-model build/gazebo-paper.npz $(ARGS)
+	$(GAZEBO_BIN)/python -m benchmarks.gazebo --paper-model build/gazebo-paper.npz $(ARGS)
 
 gazebo-bag: gazebo
 	rm -rf $(GAZEBO_BAG) && mkdir -p $(dir $(GAZEBO_BAG))

@@ -18,13 +18,11 @@ from matplotlib.figure import Figure
 from active_tactile.cli.progress import progress_bar
 from active_tactile.evaluation import comparison, plots
 from active_tactile.evaluation.outcome import Outcome, beliefs_after
-from active_tactile.training.fit import PRESETS
-from active_tactile.training.viscosity import train_viscosity_model
-from benchmarks import paper_figures, paper_tables, viscosity_runs
+from benchmarks import paper_figures, paper_tables, viscosity_rigs
 from benchmarks.paper_runs import PROBLEMS, TABLE, Trials, draw_run, fit, measure, run_trials
+from benchmarks.viscosity_runs import PAPER
 
 STEPS, EARLY_STEPS = 200, 10
-GLYCERINE_CST = 1300
 _SLOW = "particle/active"
 _NO_GAUSSIAN = [name for name in comparison.STRATEGIES if not name.startswith("gaussian")]
 
@@ -90,37 +88,16 @@ def synthetic(arguments: argparse.Namespace) -> tuple[dict[str, str], dict[str, 
     }
 
 
-def run_liquids(preset: str, seed: int, grasps: int) -> tuple[dict, dict]:
-    """Closed-loop outcomes, and one run on glycerine, for the methods that go with a preset."""
-    protocol, test_seed = viscosity_runs.PAPER, 1000 * seed + 500
-    model = train_viscosity_model(protocol.training_set(1000 * seed), preset).model
-    liquids_cst, outcomes, examples = protocol.test_liquids(grasps, test_seed), {}, {}
-    for strategy in comparison.STRATEGIES:
-        method, policy = strategy.split("/")
-        if (method == "joint") != (preset == "default") or policy == "fixed":
-            continue
-        runs = viscosity_runs.closed_loop(model, strategy, liquids_cst, test_seed)
-        outcomes[strategy] = viscosity_runs.beliefs(model, runs, liquids_cst, method)
-        if strategy in ("gaussian/random", "gaussian/active", "joint/active"):
-            estimator = comparison.estimator_for(model, strategy, seed)
-            glycerine = runs[liquids_cst.index(GLYCERINE_CST)]
-            examples[strategy] = beliefs_after(estimator, glycerine, range(1, 11))
-    return outcomes, examples
-
-
 def viscosity(arguments: argparse.Namespace) -> tuple[dict[str, str], dict[str, Figure]]:
     """The paper's methods on its own features and the default on ours, on the same grasps."""
-    run = Memory(arguments.cache, verbose=0).cache(run_liquids)
-    seeds = range(arguments.seed, arguments.seed + arguments.liquid_sets)
-    jobs = (delayed(run)(preset, seed, arguments.grasps) for seed in seeds for preset in PRESETS)
-    results, examples = defaultdict(list), {}
-    for outcomes, shown in Parallel(arguments.jobs)(jobs):
-        examples = shown | examples
-        for strategy, outcome in outcomes.items():
-            results[strategy].append(outcome)
-    figure = paper_figures.figure_four(results, examples, np.log10(GLYCERINE_CST))
-    return {"Viscosity after 10 shakes": paper_tables.viscosity_table(results)}, {
-        "figure-4": figure
+    size = arguments.liquid_seed, arguments.liquid_sets, arguments.grasps
+    rigs = viscosity_rigs.run_rigs(PAPER, *size, arguments.jobs, arguments.cache)
+    results, fixed_hz = viscosity_rigs.by_strategy([rig.outcomes for rig in rigs])
+    results = {strategy: results[strategy] for strategy in comparison.STRATEGIES}
+    truth = np.log10(viscosity_rigs.GLYCERINE_CST)
+    title = f"Viscosity after 10 shakes; fixed is {fixed_hz} Hz"
+    return {title: paper_tables.viscosity_table(results)}, {
+        "figure-4": paper_figures.figure_four(results, rigs[0].on_glycerine, truth)
     }
 
 
@@ -131,8 +108,12 @@ def main() -> None:
     parser.add_argument("--sets", type=int, default=10, help="training sets for each problem")
     parser.add_argument("--runs", type=int, default=10, help="for each training set")
     parser.add_argument("--slow-runs", type=int, default=2, help=f"the same, for {_SLOW}")
-    parser.add_argument("--liquid-sets", type=int, default=5, help="training sets for Figure 4")
-    parser.add_argument("--grasps", type=int, default=40, help="for each of those, 4 or more")
+    for option, default, meaning in [
+        ("--liquid-sets", viscosity_rigs.SETS, "training sets for Figure 4"),
+        ("--grasps", viscosity_rigs.GRASPS, "for each of those, 4 or more"),
+        ("--liquid-seed", viscosity_rigs.SEED, "of the first of those"),
+    ]:
+        parser.add_argument(option, type=int, default=default, help=meaning)
     parser.add_argument("--seed", type=int, default=8000, help="of the first training set")
     parser.add_argument("--only", choices=parts, help="leave out the other part")
     parser.add_argument("--jobs", type=int, default=-1, help="processes (default: one a core)")
