@@ -68,6 +68,13 @@ def test_noise_that_outputs_share_is_cancelled():
     assert estimator.belief.mean[0] == pytest.approx(0.3, abs=0.2)
 
 
+def test_outputs_are_turned_into_fewer_channels_only_if_that_leaves_many_quiet():
+    mixing = np.abs(fitted(SLOPED).model.channels.mixing)
+    assert (mixing.diagonal() > 5 * np.fliplr(mixing).diagonal()).all()
+    echoes = Toy(lambda s, x: s * (1 + x) * [1, -2, 0.5, 1])
+    assert len(fitted(echoes).model.channels.gp.offset) == 1
+
+
 def test_noisy_actions_are_learnt_and_avoided():
     states, actions, *_ = SLOPED.table()
     noise = 0.02 * 10**actions * np.random.default_rng(0).standard_normal(states.shape)
