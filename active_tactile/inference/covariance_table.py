@@ -1,7 +1,6 @@
 """Covariance matrices that depend on the state: worked out at some states, blended for the rest."""
 
 from collections.abc import Callable
-from functools import reduce
 
 import numpy as np
 
@@ -12,7 +11,9 @@ from active_tactile.inference.prior import Prior
 # Where the table has entries beyond each end of the trained range, in widths of that range.
 _BEYOND = np.array([0.05, 0.12, 0.25, 0.5, 1.0, 3.0])
 # Entries along the trained range, by dimension. With more dimensions, entries are scattered.
-_INSIDE, _SCATTERED = {1: 49, 2: 9}, 512
+_INSIDE, _SCATTERED = {1: 49, 2: 13}, 512
+# States are blended this many at a time.
+_BLOCK = 32
 
 
 class CovarianceTable:
@@ -22,7 +23,10 @@ class CovarianceTable:
         """`exact` gives the matrices (m, n, b, b) of states (n, dθ)."""
         self._low, self._width = ranges[:, 0], np.diff(ranges)[:, 0]
         if len(ranges) in _INSIDE:
-            self._axis = np.r_[-_BEYOND[::-1], np.linspace(0, 1, _INSIDE[len(ranges)]), 1 + _BEYOND]
+            even = np.linspace(0, 1, _INSIDE[len(ranges)])
+            # Closer near the ends, where the variance rises and a blend would overstate it.
+            inside = even - 0.06 * np.sin(2 * np.pi * even)
+            self._axis = np.r_[-_BEYOND[::-1], inside, 1 + _BEYOND]
             mesh = np.meshgrid(*[self._axis] * len(ranges), indexing="ij")
             self._places = np.stack(mesh, axis=-1).reshape(-1, len(ranges))
         else:
@@ -30,26 +34,41 @@ class CovarianceTable:
             self._places = unit.sample(_SCATTERED, np.random.default_rng(0))
         batches = np.array_split(self._low + self._width * self._places, len(self._places) // 16)
         matrices = np.concatenate([exact(states) for states in batches], axis=1)
-        self._matrices = np.ascontiguousarray(matrices.transpose(0, 2, 3, 1))
+        self._shape = matrices[:, 0].shape
+        self._entries = matrices.swapaxes(0, 1).reshape(len(self._places), -1)
 
     def at(self, states: Array) -> Floats:
-        """For states (n, dθ): (m, b, b, n)."""
-        places = (states - self._low) / self._width
-        weights = self._linear(places) if places.shape[1] in _INSIDE else self._shepard(places)
-        blend = self._matrices.reshape(-1, len(weights)) @ weights.astype(self._matrices.dtype)
-        return blend.reshape(*self._matrices.shape[:3], -1)
+        """For states (n, dθ): (m, b, b, n). Quickest if they are sorted by their first column."""
+        places = ((states - self._low) / self._width).clip(-_BEYOND[-1], 1 + _BEYOND[-1])
+        if places.shape[1] not in _INSIDE:
+            return (self._entries.T @ self._shepard(places)).reshape(*self._shape, -1)
+        blend = np.empty((self._entries.shape[1], len(states)), self._entries.dtype)
+        first, *others = map(self._tents, places.T)
+        for start in range(0, len(states), _BLOCK):
+            # Neighbouring states draw on a short stretch of the table.
+            block = slice(start, start + _BLOCK)
+            used = np.flatnonzero(first[:, block].any(axis=1))
+            rows = slice(used[0], used[-1] + 1)
+            weights = first[rows, block]
+            for tents in others:
+                weights = (weights[:, None] * tents[:, block]).reshape(-1, weights.shape[1])
+            stretch = self._entries.reshape(len(first), -1)[rows].reshape(len(weights), -1)
+            np.matmul(stretch.T, weights, out=blend[:, block])
+        return blend.reshape(*self._shape, -1)
 
-    def _linear(self, places: Array) -> Array:
+    def _tents(self, places: Array) -> Floats:
+        """The weights of linear interpolation along one axis: (entries, n)."""
         entries = np.arange(len(self._axis))
-        indices = np.interp(places, self._axis, entries)
-        tents = [np.maximum(1 - np.abs(entries[:, None] - index), 0) for index in indices.T]
-        return reduce(lambda a, b: (a[:, None] * b).reshape(-1, len(places)), tents)
+        distances = np.abs(entries[:, None] - np.interp(places, self._axis, entries))
+        return np.maximum(1 - distances, 0).astype(self._entries.dtype)
 
     def _shepard(self, places: Array) -> Floats:
         """Weights that fall with the eighth power of the distance."""
-        squares = (
-            (self._places**2).sum(1)[:, None] - 2 * self._places @ places.T + (places**2).sum(1)
-        )
-        squares = np.maximum(squares, 1e-12, dtype=np.float32)
-        weights = np.square(np.square(np.maximum(squares.min(axis=0) / squares, 1e-3)))
-        return weights / weights.sum(axis=0)
+        # Squared distances as one product, padded so that rounding leaves them positive.
+        entries = np.c_[-2 * self._places, np.square(self._places).sum(1), np.ones(_SCATTERED)]
+        asked = np.c_[places, np.ones(len(places)), np.square(places).sum(1) + 1e-4]
+        weights = entries.astype(np.float32) @ asked.T.astype(np.float32)
+        np.divide(weights.min(axis=0), weights, out=weights)
+        np.square(np.square(weights, out=weights), out=weights)
+        weights /= weights.sum(axis=0)
+        return weights

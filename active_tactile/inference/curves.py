@@ -1,6 +1,7 @@
 """For each possible state, a Gaussian over each channel's response to all actions."""
 
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -60,15 +61,16 @@ class Curves:
         It is ½ log |I + D⁻¹ Cov_θ(mean reading)|, where D holds the mean variances given θ.
         """
         m, b, n = self.mean.shape
-        shares = weights.astype(self.mean.dtype)
+        shares, basis = weights.astype(self.mean.dtype), basis.astype(self.mean.dtype)
         covariance = (self.covariance.reshape(-1, n) @ shares).reshape(m, b, b)
         variance = np.maximum(np.einsum("mkb,mkb->mk", basis @ covariance, basis), 0)
         variance += (self.noise @ shares)[:, None]
         likely = np.flatnonzero(weights > 1e-7)
-        spread = (self.mean[:, :, likely] - (self.mean @ shares)[:, :, None]) * np.sqrt(
-            weights[likely]
-        )
-        signal = ((basis * np.sqrt(temper / variance)[:, :, None]) @ spread).transpose(1, 0, 2)
+        spread = self.mean.take(likely, axis=2) - (self.mean @ shares)[:, :, None]
+        spread *= np.sqrt(temper * shares[likely])
+        scaled = basis / np.sqrt(variance)[:, :, None]
+        # In double precision, or a strong signal would round the identity away.
+        signal = (scaled @ spread).transpose(1, 0, 2).astype(np.float64, order="C")
         if len(likely) < m:  # |I + AAᵀ| = |I + AᵀA|, so take the smaller.
             signal = signal.transpose(0, 2, 1)
         gram = signal @ signal.transpose(0, 2, 1) + np.eye(signal.shape[1])
@@ -90,12 +92,15 @@ class Curves:
         gain /= deviation[:, None]
         self.mean += gain * error[:, None]
         # A block at a time, so that the outer products stay in the processor's cache.
-        block = max(1, 2**16 // (m * b * n))
-        for start in range(0, b, block):
-            rows = slice(start, start + block)
-            self.covariance[:, rows] -= gain[:, rows, None] * gain[:, None]
+        for own, rows in product(_blocks(m, b * b * n), _blocks(b, b * n)):
+            self.covariance[own, rows] -= gain[own, rows, None] * gain[own, None]
         self.squares += np.square(error, dtype=np.float64)
         self.log_spread += np.log(variance).sum(axis=0, dtype=np.float64)
+
+
+def _blocks(count: int, entries_each: int) -> list[slice]:
+    size = max(1, 2**16 // entries_each)
+    return [slice(start, start + size) for start in range(0, count, size)]
 
 
 class History:

@@ -4,7 +4,7 @@ For a belief N(μ, Σ) and an action, m and S are the observation's mean and cov
 covariance with the state. The belief has one peak, and the GP's own error counts as fresh noise.
 """
 
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from active_tactile.inference.surface import Surface, surface_of
 
 # S's diagonal grows by this share, so that a noiseless model cannot round Σ below zero.
 _ROUNDING = 1e-5
+_pairs = cache(np.triu_indices)
 
 
 class GaussianMethod:
@@ -52,12 +53,12 @@ class Forecast:
 
     def __init__(self, surface: Surface, mean: Array, covariance: Array) -> None:
         self.surface, self.mean, self.covariance = surface, mean, covariance
-        self._first, self._second = np.triu_indices(len(surface.offset))
+        self._first, self._second = _pairs(len(surface.offset))
 
     def moments(self, actions: Array) -> tuple[Array, Array, Array]:
         """m (k, dy), S (k, dy, dy) and C (k, dy, dθ) for (k, dx) actions."""
-        weights = self.surface.mean.along(actions)
-        m, c, explained = self._linear(weights, self.surface.explained.along(actions))
+        weights, explained_weights = self.surface.along(actions)
+        m, c, explained = self._linear(weights, explained_weights)
         left, right = self._paired(weights)
         s = self._symmetric(np.einsum("prk,prk->pk", left, right), self.surface.variance(explained))
         return (m + self.surface.offset).T, s, c
@@ -93,7 +94,7 @@ class Forecast:
     def _paired(self, weights: Array) -> tuple[Array, Array]:
         """Two (pairs, r, k) whose product over r is the covariance of two outputs' means."""
         terms = weights * self._expectations[0][:, 0, :, None]
-        return terms[self._first], self._covariances @ terms[self._second]
+        return terms.take(self._first, 0), self._covariances @ terms.take(self._second, 0)
 
     @cached_property
     def _expectations(self) -> tuple[Array, Array]:

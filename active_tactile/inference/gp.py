@@ -9,8 +9,8 @@ from active_tactile.inference.arrays import Array
 
 def correlation(left: Array, right: Array, length_scales: Array) -> Array:
     """exp(−½ Σ d²/ℓ²) between points (a, d) and (b, d), for each row of ℓ (m, d): (m, a, b)."""
-    squares = np.square(left[:, None] - right).reshape(-1, left.shape[1])
-    exponents = (-0.5 / length_scales**2) @ squares.T
+    gaps = np.subtract(left.T[:, :, None], right.T[:, None], order="C").reshape(left.shape[1], -1)
+    exponents = np.dot(-0.5 / length_scales**2, np.square(gaps, out=gaps))
     # The floor keeps later products clear of subnormal numbers, which are very slow.
     np.maximum(exponents, -60.0, out=exponents)
     return np.exp(exponents, out=exponents).reshape(-1, len(left), len(right))

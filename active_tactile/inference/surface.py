@@ -1,6 +1,6 @@
 """The paper's observation model, in a form whose cost does not grow with the training set."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -23,6 +23,19 @@ class Surface:
     offset: Array  # (dy, 1), as are the next two
     signal: Array
     noise: Array
+    _last_scan: dict[bytes, tuple[Array, Array]] = field(default_factory=dict)
+
+    def along(self, actions: Array) -> tuple[Array, Array]:
+        """`along` of the mean and of `explained`. A scan is remembered, as candidates recur."""
+        key = actions.tobytes()
+        found = self._last_scan.get(key) or (
+            self.mean.along(actions),
+            self.explained.along(actions),
+        )
+        if len(actions) > 1:
+            self._last_scan.clear()
+            self._last_scan[key] = found
+        return found
 
     def variance(self, explained: Array) -> Array:
         """For (dy, k) values of `explained`."""
