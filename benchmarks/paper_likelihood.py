@@ -26,7 +26,7 @@ class PaperPosterior:
         """Squared error, whether the 95% interval holds the truth, and its width."""
         logs = self.log_prior + power * self.log_likelihood
         marginal = Marginal(self.states, np.exp(np.maximum(logs - logs.max(), -200)))
-        low, high = marginal.quantile([0.025, 0.975])
+        low, high = marginal.shortest_interval(0.95)
         return (marginal.moments()[0] - self.truth) ** 2, low <= self.truth <= high, high - low
 
 

@@ -10,6 +10,11 @@ from numpy.typing import ArrayLike
 from active_tactile.errors import InputError
 from active_tactile.inference.arrays import Array
 
+# Ways to split what an interval leaves out between its tails. An uneven split must gain a little,
+# or the spacing of the points would decide.
+_LOWER_TAILS = np.linspace(0.01, 0.99, 99)
+_OFF_CENTRE = 1 + 0.03 * np.abs(_LOWER_TAILS - 0.5)
+
 
 @dataclass(frozen=True, eq=False)
 class Marginal:
@@ -39,6 +44,11 @@ class Marginal:
 
     def quantile(self, levels: ArrayLike) -> Array:
         return np.interp(np.multiply(levels, self.cumulative[-1]), self.cumulative, self.points)
+
+    def shortest_interval(self, level: float) -> Array:
+        """Of those that hold this share of the mass: (2,)."""
+        ends = self.quantile((1 - level) * _LOWER_TAILS + [[0], [level]])
+        return ends[:, ((ends[1] - ends[0]) * _OFF_CENTRE).argmin()]
 
     def moments(self) -> tuple[float, float]:
         """The mean and the standard deviation."""
@@ -73,18 +83,13 @@ class Belief:
         """From samples (k, dθ) and weights that sum to 1."""
         mean = weights @ samples
         std = np.sqrt(weights @ (samples - mean) ** 2)
-        marginals = [
-            _histogram(column, weights, max(spread, 1e-9 * abs(centre), 1e-100))
-            for column, centre, spread in zip(samples.T, mean, std, strict=True)
-        ]
-        return cls(mean, std, tuple(marginals))
+        return cls(mean, std, tuple(_marginal_of(column, weights) for column in samples.T))
 
     def interval(self, level: float = 0.95) -> Array:
-        """The central interval that holds the state with this probability: (dθ, 2)."""
+        """The shortest interval that holds the state with this probability: (dθ, 2)."""
         if not 0 < level < 1:
             raise InputError(f"an interval's level lies between 0 and 1, such as 0.95, not {level}")
-        tails = [(1 - level) / 2, (1 + level) / 2]
-        return np.array([marginal.quantile(tails) for marginal in self.marginals])
+        return np.array([marginal.shortest_interval(level) for marginal in self.marginals])
 
     def density(self, dimension: int = 0) -> tuple[Array, Array]:
         """Rising, unevenly spaced points in one dimension, and the density at each."""
@@ -106,13 +111,29 @@ def cell_widths(points: Array) -> Array:
     return (padded[2:] - padded[:-2]) / 2
 
 
-def _histogram(values: Array, weights: Array, std: float) -> Marginal:
+def _marginal_of(values: Array, weights: Array) -> Marginal:
+    """Far samples get bins of their own, so that a faint second peak does not blur the first."""
+    order = np.argsort(values)
+    low, middle, high = np.interp([0.25, 0.5, 0.75], np.cumsum(weights[order]), values[order])
+    far = np.abs(values - middle) > 5 * (high - low)
+    parts = [
+        (share, _histogram(values[part], weights[part] / share))
+        for part in (~far, far)
+        if (share := float(weights @ part)) > 1e-6
+    ]
+    return Marginal.mixture(*parts)
+
+
+def _histogram(values: Array, weights: Array) -> Marginal:
     """Bins a twentieth of a deviation wide, lightly smoothed, which widens intervals by 0.5%."""
-    mean = weights @ values
+    mean = float(weights @ values)
+    std = max(float(np.sqrt(weights @ (values - mean) ** 2)), 1e-9 * abs(mean), 1e-100)
     edges = mean + std * np.linspace(-10, 10, 401)
     masses, _ = np.histogram(np.clip(values, edges[0], edges[-1]), edges, weights=weights)
     kernel = np.exp(-0.5 * (np.arange(-6, 7) / 2) ** 2)
-    return Marginal((edges[1:] + edges[:-1]) / 2, np.convolve(masses, kernel, "same"))
+    heights = np.convolve(masses, kernel, "same")
+    heights[[0, -1]] = 0  # or a mixture would bridge the gap to the next peak
+    return Marginal((edges[1:] + edges[:-1]) / 2, heights)
 
 
 def stratified(marginals: Sequence[Marginal], count: int, rng: np.random.Generator) -> Array:

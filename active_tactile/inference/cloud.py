@@ -1,54 +1,70 @@
 """States scattered where the belief is, for more dimensions or shapes than a grid can follow."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from active_tactile.inference.arrays import Array
 from active_tactile.inference.belief import Belief, stratified
+from active_tactile.inference.peaks import Peak, find_peaks, scatter
 from active_tactile.inference.prior import Prior
 
+# Gaussians that particles are drawn from. Each peak has some, and the rest go where the mass is.
 _KERNELS = 32
 # The share of the particles that stays spread over the prior, so that a faded peak can come back.
 _SEARCH_SHARE = 1 / 8
 # Particles are redrawn when their effective number falls below this share.
 _MIN_EFFECTIVE_SHARE = 1 / 6
+# The mass is summed up by this many states of equal weight.
+_SUMMARY = 256
+# A Gaussian does not bridge a gap this many times wider than its nearest states' distance.
+_GAP = 10.0
 
 
 class Cloud:
-    """Particles from a known density (population Monte Carlo), with the same methods as `Grid`.
+    """Particles from a known density (population Monte Carlo), weighed as a `Grid`'s nodes are.
 
     Each draw is weighted by the whole history afresh, so particles never collapse onto copies.
     """
 
     def __init__(
-        self, prior: Prior, rng: np.random.Generator, around: tuple[Array, Array] | None = None
+        self,
+        prior: Prior,
+        rng: np.random.Generator,
+        around: tuple[Array, Array] | None = None,
+        peaks: Sequence[Peak] = (),
     ) -> None:
         """`around` holds states (n, dθ) and log weights; without it, the prior is searched."""
-        self._prior, self._rng = prior, rng
-        dimensions = len(prior.bounds)
+        dimensions, self._widths = len(prior.bounds), np.diff(prior.bounds)[:, 0]
         count = 512 if dimensions <= 2 else 1024
-        searching = count if around is None else int(count * _SEARCH_SHARE)
-        self.states = stratified(prior.search_density, searching, rng)
-        log_counts = []
+        self._searching = searching = count if around is None else int(count * _SEARCH_SHARE)
+        states = stratified(prior.search_density, searching, rng)
+        density = np.zeros(count)
         if around is not None:
-            centres, factors = _local_gaussians(*around, rng)
+            centres, factors = _kernels(*around, peaks, rng)
             # Mirrored pairs cancel much of the sampling error of the mean.
             draws = rng.standard_normal(
                 (_KERNELS, dimensions, (count - searching) // _KERNELS // 2)
             )
             drawn = centres[:, :, None] + factors @ np.concatenate([draws, -draws], axis=2)
-            self.states = np.vstack([self.states, *drawn.transpose(0, 2, 1)])
-            z = np.linalg.inv(factors) @ (self.states.T - centres[:, :, None])
-            log_norms = np.log(np.sqrt(2 * np.pi) * factors.diagonal(axis1=1, axis2=2)).sum(axis=1)
-            log_counts = list(np.log(drawn.shape[2]) - log_norms[:, None] - (z**2).sum(axis=1) / 2)
-        search = [m.at(x) for m, x in zip(prior.search_density, self.states.T, strict=True)]
-        log_counts.append(np.log(searching) + np.log(np.maximum(search, 1e-300)).sum(axis=0))
-        self.log_volumes = -np.logaddexp.reduce(log_counts, axis=0)
+            states = np.vstack([states, *drawn.transpose(0, 2, 1)])
+            z = np.linalg.inv(factors) @ (states.T.copy() - centres[:, :, None])
+            norms = np.prod(np.sqrt(2 * np.pi) * factors.diagonal(axis1=1, axis2=2), axis=1)
+            squares = np.minimum(np.einsum("kdn,kdn->kn", z, z), 600)
+            density = drawn.shape[2] / norms @ np.exp(-squares / 2)
+        search = [m.at(x) for m, x in zip(prior.search_density, states.T, strict=True)]
+        density += searching * np.prod(search, axis=0)
+        # Sorted as a grid's are, which makes their covariances quicker to look up.
+        order = np.argsort(states[:, 0])
+        self.states, self.log_volumes = states[order], -np.log(density[order])
+        self._as_drawn = np.argsort(order)
 
     def strain(self, log_density: Array, weights: Array) -> float:
         return float(_MIN_EFFECTIVE_SHARE * len(weights) * (weights @ weights))
 
-    def redrawn(self, log_density: Array, weights: Array) -> "Cloud":
-        return Cloud(self._prior, self._rng, (self.states, log_density + self.log_volumes))
+    def peaks(self, log_density: Array) -> list[Peak]:
+        order = self._as_drawn
+        return find_peaks(self.states[order], log_density[order], self._widths, self._searching)
 
     def belief(self, log_density: Array, weights: Array) -> Belief:
         return Belief.from_samples(self.states, weights)
@@ -60,33 +76,37 @@ def normalised(log_weights: Array) -> Array:
     return weights / weights.sum()
 
 
-def _local_gaussians(
-    states: Array, log_weights: Array, rng: np.random.Generator
+def _kernels(
+    states: Array, log_weights: Array, peaks: Sequence[Peak], rng: np.random.Generator
 ) -> tuple[Array, Array]:
-    """Centres (k, dθ) and Cholesky factors (k, dθ, dθ) of Gaussians that cover weighted states.
+    """Centres (k, dθ) and Cholesky factors (k, dθ, dθ) of Gaussians that cover states and peaks."""
+    guesses = []
+    for safe, bold in (peak.guesses() for peak in peaks):
+        guesses += [(mean, 2 * covariance) for mean, covariance in (safe, bold, bold, bold)]
+    local = _local_gaussians(_summary(states, log_weights, rng), _KERNELS - len(guesses))
+    centres, covariances = map(np.array, zip(*guesses, *zip(*local, strict=True), strict=True))
+    variances = 1e-9 * covariances.diagonal(axis1=1, axis2=2) + 1e-24 * np.square(states).max(0)
+    return centres, np.linalg.cholesky(covariances + variances[:, None] * np.eye(states.shape[1]))
 
-    Each takes its shape from a share of the mass nearest to it, and so follows ridges and peaks.
-    """
+
+def _summary(states: Array, log_weights: Array, rng: np.random.Generator) -> Array:
+    """A sample in the states' order, from weights flattened until a tenth of the states count."""
     weights = normalised(log_weights)
-    while 1 / (weights @ weights) < len(weights) / 5:
+    while 1 / (weights @ weights) < len(weights) / 10:
         log_weights = log_weights * 0.7
         weights = normalised(log_weights)
-    offsets = states - weights @ states
-    overall = (offsets.T * weights) @ offsets
-    ridge = np.diag(1e-9 * overall.diagonal() + 1e-24 * np.square(states).max(axis=0))
-    levels = (np.arange(_KERNELS) + rng.random()) / _KERNELS
-    order = np.argsort(states[:, 0])
-    centres = states[
-        order[np.searchsorted(np.cumsum(weights[order]), levels).clip(max=len(order) - 1)]
-    ]
-    offsets = states - centres[:, None]
-    distances = np.einsum("knd,knd->kn", offsets @ np.linalg.inv(overall + ridge), offsets)
-    nearest = np.argsort(distances, axis=1)
-    shares = weights[nearest]
-    reach = np.resize([0.05, 0.15, 0.3], _KERNELS)[:, None]
-    shares *= (np.cumsum(shares, axis=1) < reach) | (np.arange(len(states)) < 4 * states.shape[1])
-    offsets = np.take_along_axis(offsets, nearest[:, :, None], axis=1)
-    local = (
-        offsets.transpose(0, 2, 1) * (shares / shares.sum(axis=1, keepdims=True))[:, None]
-    ) @ offsets
-    return centres, np.linalg.cholesky(local + ridge)
+    levels = (np.arange(_SUMMARY) + rng.random()) / _SUMMARY
+    return states[np.searchsorted(np.cumsum(weights)[:-1], levels)]
+
+
+def _local_gaussians(sample: Array, count: int) -> tuple[Array, Array]:
+    """Centres and covariances. Each is shaped by the states nearest to it, so follows ridges."""
+    centres = sample[(2 * np.arange(count) + 1) * len(sample) // (2 * count)]
+    offsets = sample.T.copy() - centres[:, :, None]
+    squares = np.einsum("kdn,kdn->kn", np.linalg.inv(scatter(sample)) @ offsets, offsets)
+    ranked, fewest = np.sort(squares), 4 * sample.shape[1]
+    sizes = np.maximum(np.resize([0.05, 0.15, 0.3], count) * len(sample), 1.5 * fewest)
+    reach = np.minimum(ranked[np.arange(count), sizes.astype(int)], _GAP**2 * ranked[:, fewest])
+    near = squares <= reach[:, None]
+    shares = near / near.sum(axis=1, keepdims=True)
+    return centres, (offsets * shares[:, None]) @ offsets.swapaxes(1, 2)

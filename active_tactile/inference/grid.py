@@ -7,6 +7,7 @@ import numpy as np
 
 from active_tactile.inference.arrays import Array
 from active_tactile.inference.belief import Belief, Marginal, cell_widths
+from active_tactile.inference.peaks import Peak, find_peaks
 from active_tactile.inference.prior import Prior
 
 # Shares of the nodes: where the posterior is, where it bends, and spread over the prior so that
@@ -56,6 +57,11 @@ class Grid:
             axes.append(np.interp(np.linspace(0, needed[-1], self._side), needed, points))
         return Grid(self._prior, self._side, axes)
 
+    def peaks(self, log_density: Array) -> list[Peak]:
+        """None on a line, where `redrawn` keeps them all unaided."""
+        widths = np.diff(self._prior.bounds)[:, 0]
+        return find_peaks(self.states, log_density, widths) if len(widths) > 1 else []
+
     def belief(self, log_density: Array, weights: Array) -> Belief:
         marginals = []
         for dimension, (axis, widths) in enumerate(zip(self._axes, self._widths, strict=True)):
@@ -103,4 +109,16 @@ def _interpolated(axis: Array, logs: Array) -> Marginal:
     # A resolved peak rises no further between nodes; more would be the cubic's overshoot.
     fine = np.minimum(fine, np.maximum(logs[:-1], logs[1:])[:, None] + _MAX_ROUGHNESS / 4)
     points = np.append(axis[:-1, None] + steps[:, None] * _BETWEEN, axis[-1])
-    return Marginal(points, np.exp(np.maximum(np.append(fine, logs[-1]) - logs.max(), -200)))
+    return _without_false_slopes(points, np.append(fine, logs[-1]) - logs.max())
+
+
+def _without_false_slopes(points: Array, logs: Array) -> Marginal:
+    """A straight line from a peak's flank across a void would hold mass that is not there."""
+    rises = logs[1:] - logs[:-1]
+    cliffs = np.flatnonzero((np.abs(rises) > 8) & (np.maximum(logs[1:], logs[:-1]) > -30))
+    if len(cliffs):
+        high, low = cliffs + (rises[cliffs] > 0), cliffs + (rises[cliffs] < 0)
+        # A foot here leaves about the area of a Gaussian's tail.
+        feet = points[high] + (points[low] - points[high]) / np.sqrt(np.abs(rises[cliffs]))
+        points, logs = np.insert(points, cliffs + 1, feet), np.insert(logs, cliffs + 1, logs[low])
+    return Marginal(points, np.exp(np.maximum(logs, -200)))

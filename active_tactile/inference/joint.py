@@ -10,6 +10,7 @@ from active_tactile.inference.grid import Grid
 from active_tactile.inference.model import Model
 from active_tactile.inference.posterior import OtherErrors, Posterior
 from active_tactile.inference.prior import Prior, distance_outside
+from active_tactile.inference.redrawing import Support, resolve
 from active_tactile.inference.tabulation import tabulation_of
 
 # The fewest and most nodes on a grid's axis, by dimension. Between them, a grid has as many as
@@ -19,7 +20,6 @@ _STEP_ENTRIES = 200_000
 # A run that stays outside the model is searched again when it has grown by this factor.
 _SEARCH_SPACING = 1.4
 _SEARCH_CLIMBS = 3
-_MAX_REDRAWS = 20
 
 
 class JointMethod:
@@ -34,7 +34,7 @@ class JointMethod:
         self._history = History()
         self._other_errors = OtherErrors()
         self._bearable_strain, self._next_search = 1.0, 0.0
-        support: Grid | Cloud
+        support: Support
         if (dimensions := len(prior.bounds)) in _GRID_SIDES:
             affordable = (_STEP_ENTRIES / self._table.entries_per_state) ** (1 / dimensions)
             support = Grid(prior, int(np.clip(affordable, *_GRID_SIDES[dimensions])))
@@ -76,17 +76,7 @@ class JointMethod:
 
     def _follow_belief(self) -> None:
         """Redraw the states until they resolve the posterior."""
-        for attempt in range(_MAX_REDRAWS):
-            old, logs = self._support, self.posterior.log_density
-            support: Grid | Cloud
-            if len(self._prior.bounds) > 1 and attempt:
-                # A plane grid that fails at once has met a slanted ridge, which particles follow.
-                support = Cloud(self._prior, self._rng, (old.states, logs + old.log_volumes))
-            else:
-                support = old.redrawn(logs, self.posterior.weights)
-            self._adopt(support, self.curves_at(support.states))
-            if self.posterior.strain < 0.7:
-                break
+        resolve(self._support, self.posterior.log_density, self._move_to, self._prior, self._rng)
         # If they cannot, trying again is futile until the posterior has changed.
         self._bearable_strain = max(1.0, 1.5 * self.posterior.strain)
 
@@ -103,8 +93,7 @@ class JointMethod:
             if trained.sum() < 4 * states.shape[1]:
                 break
             around = states[trained], self.posterior.log_density[trained]
-            support = Cloud(self._prior, self._rng, around)
-            self._adopt(support, self.curves_at(support.states))
+            self._move_to(Cloud(self._prior, self._rng, around))
         if self._log_evidence() > evidence:
             self._follow_belief()
         else:
@@ -113,7 +102,11 @@ class JointMethod:
     def _log_evidence(self) -> float:
         return float(np.logaddexp.reduce(self.posterior.log_density + self._support.log_volumes))
 
-    def _adopt(self, support: Grid | Cloud, curves: Curves) -> None:
+    def _move_to(self, support: Support) -> Array:
+        self._adopt(support, self.curves_at(support.states))
+        return self.posterior.log_density
+
+    def _adopt(self, support: Support, curves: Curves) -> None:
         self._support, self._curves = support, curves
         self._log_prior = self._prior.log_density(support.states)
         self._weigh()

@@ -106,6 +106,15 @@ def test_two_peaks_stay_until_the_data_decide():
     assert estimator.belief.interval()[0] == pytest.approx([0.6, 0.6], abs=0.05)
 
 
+def test_two_sharp_peaks_in_a_plane_stay_until_the_data_decide():
+    toy = Toy(lambda s, x: np.c_[MIRRORED.function(s[:, :1], x), s[:, 1]], 2, noise=0.004, rows=200)
+    for seed in range(5):
+        estimator, *_ = fed(toy, [0.6, -0.2], [0.2] * 5, seed)
+        assert estimator.belief.interval()[0] == pytest.approx([-0.6, 0.6], abs=0.15)
+        estimator.update(1.0, toy.function(np.array([[0.6, -0.2]]), np.ones((1, 1)))[0])
+        assert estimator.belief.interval()[0] == pytest.approx([0.6, 0.6], abs=0.02)
+
+
 def test_noiseless_data_and_a_long_run_stay_accurate():
     toy = Toy(SLOPED.function, noise=0.0, rows=80)
     belief = toy.run(0.37, steps=1000).belief
