@@ -11,15 +11,22 @@ import numpy as np
 from active_tactile.evaluation.prediction import predict_outputs
 from active_tactile.inference import Model
 from active_tactile.inference.arrays import Array
+from benchmarks.problems import BUMP
 
 TABLE_STATES = 512
+
+
+def _true_moments(points: Array) -> tuple[Array, Array]:
+    mean = BUMP.function(*np.hsplit(points, 2))
+    return mean, np.full_like(mean, BUMP.noise_std**2)
 
 
 class Table:
     """The mean and deviation of each reading: (states, candidates, readings).
 
     `view` is "outputs" for the default model's prediction of the outputs, "channels" for that of
-    the few mixtures to which our training reduces them, or "plain" for the paper's independent GPs.
+    the few mixtures to which our training reduces them, "plain" for the paper's independent GPs, or
+    "truth" for the bump problem's own function and noise.
     """
 
     def __init__(self, model: Model, state_range: Array, view: str) -> None:
@@ -28,6 +35,7 @@ class Table:
             "outputs": lambda points: predict_outputs(model, *np.hsplit(points, 2)),
             "channels": model.channels.gp.predict,
             "plain": model.plain.predict,
+            "truth": _true_moments,
         }[view]
         columns = [
             predict(np.column_stack([self.states, np.full(TABLE_STATES, action)]))

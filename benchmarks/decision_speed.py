@@ -28,6 +28,7 @@ from active_tactile.inference import Model, load_model
 from active_tactile.inference.arrays import Array
 from benchmarks import markdown
 from benchmarks.closed_form import closed_form_moments
+from benchmarks.decision_floors import Bounded, Clairvoyant, ExactBayes
 from benchmarks.decision_rivals import NestedMonteCarlo, OptBayesExpt, Table
 from benchmarks.paper_runs import best_fixed_action, draw_run, fit
 from benchmarks.problems import BUMP
@@ -40,7 +41,6 @@ METHODS = ("joint", "gaussian", "particle")
 THINNING = {
     CLOSED_FORM: 50,
     "particle/active": 10,
-    "optbayesexpt, 50,000": 2,
     "optbayesexpt, 50,000, on our channels": 5,
     "Pyro nmc_eig": 50,
     "Pyro nmc_eig, on our channels": 50,
@@ -87,8 +87,8 @@ class ClosedForm:
 
 def contestants(model: Model, absent: set[str]) -> dict[str, object]:
     """All that can run here, each warmed up. The rest are added to `absent`."""
-    table, channels, plain = (
-        Table(model, BUMP.state_range, view) for view in ("outputs", "channels", "plain")
+    table, channels, plain, truth = (
+        Table(model, BUMP.state_range, view) for view in ("outputs", "channels", "plain", "truth")
     )
     strategies = DEFAULT, "joint/random", "joint/fixed", "gaussian/active", "particle/active"
     makers = {name: partial(Ours, model, name) for name in strategies} | {
@@ -100,6 +100,12 @@ def contestants(model: Model, absent: set[str]) -> dict[str, object]:
         "optbayesexpt, 500, on our channels": partial(OptBayesExpt, channels, 500),
         "optbayesexpt, 50,000, on our channels": partial(OptBayesExpt, channels, 50_000),
         "Pyro nmc_eig, on our channels": partial(NestedMonteCarlo, channels),
+        "joint, told the range": partial(Bounded, model),
+        "joint, told the range, with actions planned for the true state": partial(
+            Clairvoyant, model
+        ),
+        "optbayesexpt, 500, on the true function": partial(OptBayesExpt, truth, 500),
+        "Exact Bayes, on the true function": partial(ExactBayes, truth),
     }
     found = {}
     for name, make in makers.items():
@@ -116,6 +122,8 @@ def play(player, seed: int, run: int, steps: int = STEPS) -> tuple[Array, float]
     """Each decision's milliseconds, and the final squared error."""
     state, rng = draw_run(BUMP, seed, run)
     player.start(1000 * seed + run)
+    if isinstance(player, Clairvoyant):
+        player.plan(state, steps)
     seconds = []
     for _ in range(steps):
         start = time.process_time()
@@ -144,16 +152,18 @@ def race(models: dict[int, Model], states: int) -> str:
         default = np.array([errors[DEFAULT][key] for key in errors[name]])
         ratio = default.mean() / own.mean()
         ratio_error = standard_error(default - ratio * own) / own.mean()
-        quality = ["", ""]
+        quality = ["", "", ""]
         if name != CLOSED_FORM:
             error = markdown.with_error(own.mean(), standard_error(own))
-            quality = [error, f"{ratio:.2f} ± {ratio_error:.2f}"]
+            medians = np.median(default) / np.median(own)
+            quality = [error, f"{ratio:.2f} ± {ratio_error:.2f}", f"{medians:.2f}"]
         mean = np.mean(times[name])
         speed = mean / np.mean(times[DEFAULT]), np.mean(times[CLOSED_FORM]) / mean
         return [name, str(len(own)), *(f"{value:.3g}" for value in (mean, *speed)), *quality]
 
     header = ["", "Runs", "ms", "Time ÷ default's", "Closed form's ÷ time", "Squared error"]
-    table = markdown.table([*header, "Default's error ÷ this, same runs"], map(row, times))
+    header += ["Default's error ÷ this, same runs", "Of medians"]
+    table = markdown.table(header, map(row, times))
     return "\n".join([table, *sorted(absent)])
 
 
@@ -199,7 +209,7 @@ def main() -> None:
     parser.add_argument("--states", type=int, default=100, help="for each training set")
     parser.add_argument("--scaling", action="store_true", help="also tenfold points and steps")
     parser.add_argument("--full", action="store_true", help="--sets 10 --scaling")
-    parser.add_argument("--seed", type=int, default=7000, help="of the first training set")
+    parser.add_argument("--seed", type=int, default=9000, help="of the first training set")
     parser.add_argument("--cache", help="a folder that keeps fitted models between runs")
     arguments = parser.parse_args()
     if arguments.full:

@@ -35,7 +35,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sets", type=int, default=2, help="training sets")
     parser.add_argument("--runs", type=int, default=30, help="states drawn for each")
-    parser.add_argument("--seed", type=int, default=7000)
+    parser.add_argument("--seed", type=int, default=9000)
     arguments = parser.parse_args()
     seeds = range(arguments.seed, arguments.seed + arguments.sets)
     header = ["Problem", "Steps", "`joint`: coverage, width", "The paper's", "The same, rescaled"]

@@ -114,7 +114,7 @@ def main() -> None:
         ("--liquid-seed", viscosity_rigs.SEED, "of the first of those"),
     ]:
         parser.add_argument(option, type=int, default=default, help=meaning)
-    parser.add_argument("--seed", type=int, default=8000, help="of the first training set")
+    parser.add_argument("--seed", type=int, default=9000, help="of the first training set")
     parser.add_argument("--only", choices=parts, help="leave out the other part")
     parser.add_argument("--jobs", type=int, default=-1, help="processes (default: one a core)")
     parser.add_argument("--cache", help="a folder that keeps models and runs, so as to resume")

@@ -74,9 +74,14 @@ def interval_table(*parts: Results) -> str:
             others = "joint/random", "joint/fixed", "particle/active", "particle/random"
             row += [f"{100 * pooled[strategy].coverage[-1]:.0f}" for strategy in others]
             rescaled = [pooled[strategy].width_at(ours.coverage[-1]) for strategy in others[2:]]
-            rows.append([*row, *(f"{width:.3g}" for width in (ours.width[-1], *rescaled))])
+            row += [f"{width:.3g}" for width in (ours.width[-1], *rescaled)]
+            narrower = pooled[others[2 + np.argmin(rescaled)]]
+            ratio = ours.width[-1] / min(rescaled)
+            of_medians = ratio * _median_over_mean(ours) / _median_over_mean(narrower)
+            rows.append([*row, f"{ratio:.2f}", f"{of_medians:.2f}"])
     header = ["Problem", "Steps", "Held, %: joint/active", *others, "Width: joint/active"]
-    return markdown.table([*header, *(f"{name}, rescaled" for name in others[2:])], rows)
+    header += [f"{name}, rescaled" for name in others[2:]]
+    return markdown.table([*header, "joint ÷ the narrower", "Of medians"], rows)
 
 
 def viscosity_table(results: Mapping[str, Sequence[Outcome]]) -> str:
@@ -93,6 +98,11 @@ def viscosity_table(results: Mapping[str, Sequence[Outcome]]) -> str:
     ]
     header = ["", "Paper: squared error", "deviation", "Simulated: squared error", "deviation"]
     return markdown.table([*header, "held, %"], rows)
+
+
+def _median_over_mean(outcome: Outcome) -> float:
+    """Of the last step's interval widths."""
+    return float(np.median(np.diff(outcome.intervals[:, -1])) / outcome.width[-1])
 
 
 def _mean(outcomes: Sequence[Outcome], statistic: Callable[[Outcome], Array]) -> str:

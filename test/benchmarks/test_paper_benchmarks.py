@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from benchmarks import decision_speed, markdown
+from benchmarks.decision_floors import ExactBayes
 from benchmarks.decision_rivals import Table
 from benchmarks.paper_runs import PROBLEMS, Trials, best_fixed_action, run_trials
 from benchmarks.problems import BUMP, Problem
@@ -39,6 +40,14 @@ def test_the_rivals_table_is_close_to_the_true_function(model):
     assert np.sqrt(np.mean((table.mean - truth) ** 2)) < 0.1
     assert np.median(table.std) == pytest.approx(BUMP.noise_std, rel=0.15)
     assert table.row(np.array([-1, table.states[7] - 1e-3, 9])).tolist() == [0, 7, 511]
+
+
+def test_knowing_the_true_function_reaches_the_cramer_rao_bound(model):
+    player = ExactBayes(Table(model, BUMP.state_range, "truth"))
+    errors = [decision_speed.play(player, 0, run)[1] for run in range(200)]
+    # The envelope's steepest slope is √(2/e), and 23 sines have squares that sum to 11.5.
+    information = decision_speed.STEPS * 11.5 * (2 / np.e) / BUMP.noise_std**2
+    assert np.mean(errors) == pytest.approx(1 / information, rel=0.4)
 
 
 def test_the_race_names_the_tools_that_are_absent(model, monkeypatch):
