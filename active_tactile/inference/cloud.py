@@ -15,7 +15,7 @@ _KERNELS = 32
 _SEARCH_SHARE = 1 / 8
 # Particles are redrawn when their effective number falls below this share.
 _MIN_EFFECTIVE_SHARE = 1 / 6
-# The mass is summed up by this many states of equal weight.
+# The mass is summed up by this many draws.
 _SUMMARY = 256
 # A Gaussian does not bridge a gap this many times wider than its nearest states' distance.
 _GAP = 10.0
@@ -83,30 +83,34 @@ def _kernels(
     guesses = []
     for safe, bold in (peak.guesses() for peak in peaks):
         guesses += [(mean, 2 * covariance) for mean, covariance in (safe, bold, bold, bold)]
-    local = _local_gaussians(_summary(states, log_weights, rng), _KERNELS - len(guesses))
+    local = _local_gaussians(*_summary(states, log_weights, rng), _KERNELS - len(guesses))
     centres, covariances = map(np.array, zip(*guesses, *zip(*local, strict=True), strict=True))
     variances = 1e-9 * covariances.diagonal(axis1=1, axis2=2) + 1e-24 * np.square(states).max(0)
     return centres, np.linalg.cholesky(covariances + variances[:, None] * np.eye(states.shape[1]))
 
 
-def _summary(states: Array, log_weights: Array, rng: np.random.Generator) -> Array:
-    """A sample in the states' order, from weights flattened until a tenth of the states count."""
+def _summary(states: Array, log_weights: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+    """Some of the states, in order, and their weights, flattened until enough of them count."""
     weights = normalised(log_weights)
-    while 1 / (weights @ weights) < len(weights) / 10:
+    while 1 / (weights @ weights) < max(len(weights) / 10, 3 * states.shape[1]):
         log_weights = log_weights * 0.7
         weights = normalised(log_weights)
     levels = (np.arange(_SUMMARY) + rng.random()) / _SUMMARY
-    return states[np.searchsorted(np.cumsum(weights)[:-1], levels)]
+    counts = np.bincount(np.searchsorted(np.cumsum(weights)[:-1], levels), minlength=len(states))
+    return states[counts > 0], counts[counts > 0] / _SUMMARY
 
 
-def _local_gaussians(sample: Array, count: int) -> tuple[Array, Array]:
-    """Centres and covariances. Each is shaped by the states nearest to it, so follows ridges."""
-    centres = sample[(2 * np.arange(count) + 1) * len(sample) // (2 * count)]
-    offsets = sample.T.copy() - centres[:, :, None]
-    squares = np.einsum("kdn,kdn->kn", np.linalg.inv(scatter(sample)) @ offsets, offsets)
-    ranked, fewest = np.sort(squares), 4 * sample.shape[1]
-    sizes = np.maximum(np.resize([0.05, 0.15, 0.3], count) * len(sample), 1.5 * fewest)
-    reach = np.minimum(ranked[np.arange(count), sizes.astype(int)], _GAP**2 * ranked[:, fewest])
-    near = squares <= reach[:, None]
-    shares = near / near.sum(axis=1, keepdims=True)
+def _local_gaussians(states: Array, weights: Array, count: int) -> tuple[Array, Array]:
+    """Centres and covariances. Each is shaped by a share of the nearest mass, so follows ridges."""
+    centres = states[np.searchsorted(np.cumsum(weights), (np.arange(count) + 0.5) / count)]
+    offsets = states.T.copy() - centres[:, :, None]
+    squares = np.einsum("kdn,kdn->kn", np.linalg.inv(scatter(states)) @ offsets, offsets)
+    nearest, each = np.argsort(squares), np.arange(count)
+    fewest, wanted = min(4 * states.shape[1], len(states) - 1), np.resize([0.05, 0.15, 0.3], count)
+    sizes = np.sum(np.cumsum(weights[nearest], axis=1) < wanted[:, None], axis=1).clip(min=fewest)
+    reach = np.minimum(
+        squares[each, nearest[each, sizes]], _GAP**2 * squares[each, nearest[:, fewest]]
+    )
+    shares = weights * (squares <= reach[:, None])
+    shares /= shares.sum(axis=1, keepdims=True)
     return centres, (offsets * shares[:, None]) @ offsets.swapaxes(1, 2)
