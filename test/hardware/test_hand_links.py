@@ -1,3 +1,4 @@
+import os
 import select
 import socket
 import termios
@@ -73,16 +74,19 @@ def test_a_port_that_cannot_be_opened_comes_with_a_remedy(emulator, tmp_path):
         Port(emulator.joints.port)
 
 
-def test_a_cable_pulled_while_the_port_opens_is_a_fault_of_the_port(emulator, monkeypatch):
+def test_a_cable_pulled_while_the_port_opens_is_a_fault_of_the_port(monkeypatch):
+    # No emulator: while its thread waits on the terminal, closing it does not hang the line up.
+    device_end, driver_end = os.openpty()
     flush = termios.tcflush
 
     def pull_then_flush(*arguments):
-        emulator.joints.unplug()
+        os.close(device_end)
         flush(*arguments)
 
     monkeypatch.setattr(termios, "tcflush", pull_then_flush)
     with pytest.raises(PortError, match="check the name and the cable"):
-        Port(emulator.joints.port)
+        Port(os.ttyname(driver_end))
+    os.close(driver_end)
 
 
 def test_the_same_bytes_work_over_tcp(emulator):
