@@ -26,7 +26,7 @@ lint: .venv/.test
 
 model: .venv/.test
 	rm -rf build/sim-training && mkdir -p build
-	$(BIN)/active-tactile record --rig sim --viscosity 1,4,18,75,310,1300 --grasps 12 --seed 1 \
+	$(BIN)/active-tactile record --rig sim --viscosity 1,16,80,250,625,1300 --grasps 12 --seed 1 \
 		-o build/sim-training
 	$(BIN)/active-tactile train build/sim-training -o active_tactile/models/sim.npz
 

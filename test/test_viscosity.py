@@ -23,9 +23,9 @@ def reading_after(run):
     return meter.reading
 
 
-def test_the_shipped_model_knows_twelve_liquids_on_the_default_rig():
+def test_the_shipped_model_knows_six_liquids_on_the_default_rig():
     assert MODEL.metadata["setup"] == simulated_setup()
-    assert len(MODEL.metadata["liquids_cst"]) == 12
+    assert len(MODEL.metadata["liquids_cst"]) == 6
 
 
 def test_the_shipped_model_estimates_unseen_liquids_in_closed_loop():
