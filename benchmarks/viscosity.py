@@ -62,7 +62,7 @@ def accuracy_table(rigs: list[dict[str | float, Outcome]]) -> str:
 
 def shipped(arguments: argparse.Namespace) -> None:
     model = load_model(model_path(arguments.model))
-    seed = arguments.seed + 400_000
+    seed = arguments.seed + 600_000
     liquids_cst = SIX_LIQUIDS.test_liquids(arguments.grasps or 200, seed)
     outcomes = {
         each: beliefs(model, closed_loop(model, each, liquids_cst, seed), liquids_cst)
