@@ -66,6 +66,10 @@ def information(message: Any) -> View:
     }
 
 
+def command(message: Any) -> View:
+    return {"run_id": message.run_id, "frequency_hz": _numbers([message.frequency_hz])[0]}
+
+
 def features(message: Any) -> View:
     return _fields(message, "run_id", "step", "dropped")
 

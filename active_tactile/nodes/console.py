@@ -41,6 +41,7 @@ _VIEWS = (
     (task_topics.QUESTION, "question", views.question),
     (topics.BELIEF, "belief", views.belief),
     (topics.INFORMATION, "information", views.information),
+    (topics.COMMAND, "command", views.command),
     (topics.FEATURES, "features", views.features),
 )
 Notify = Callable[[str], None]

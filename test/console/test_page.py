@@ -79,8 +79,8 @@ def confirm_start(page, choice):
 
 def test_a_viscosity_run_is_confirmed_watched_and_stopped(browser, stack, namespace):
     arguments = {"namespace": namespace, "console": True, "speed": 2, "viscosity": 130}
-    probe = Probe(stack, topics.RUN)
-    runs = probe.heard(topics.RUN)
+    probe = Probe(stack, topics.RUN, topics.COMMAND)
+    runs, commands = probe.heard(topics.RUN), probe.heard(topics.COMMAND)
     with (
         launched("sim.launch.xml", separately=True, **arguments) as launch,
         visiting(browser, launch) as page,
@@ -93,9 +93,12 @@ def test_a_viscosity_run_is_confirmed_watched_and_stopped(browser, stack, namesp
         page.keyboard.press("Escape")
         expect(page.locator("#run-state")).to_have_text("Stopped: cancelled")
         expect(page.locator("#information .bar")).to_have_count(9)
+        probe.until(lambda: runs and not runs[-1].running)
+        probe.until(lambda: commands and commands[-1].step == runs[-1].step)
+        chosen = page.locator("#information .chosen title")
+        expect(chosen).to_contain_text(f"{commands[-1].frequency_hz:g} Hz")
         expect(page.locator("#belief .curve")).to_be_visible()
         assert 30 < float(page.locator("#reading").inner_text().split()[0].replace(",", "")) < 500
-        probe.until(lambda: runs and not runs[-1].running)
         assert len({run.run_id for run in runs}) == 1
 
         # A run must not outlive the stop button of the console that started it.

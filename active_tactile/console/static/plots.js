@@ -37,7 +37,7 @@ export function drawBelief(element, belief) {
 }
 
 /** A bar for each candidate frequency. */
-export function drawInformation(element, information) {
+export function drawInformation(element, information, chosenHertz) {
   if (!information?.nats.length) return drawWaiting(element);
   const { frequencies_hz: frequencies, nats } = information;
   const most = Math.max(...nats, 1e-6);
@@ -51,7 +51,7 @@ export function drawInformation(element, information) {
     const [left, top, hertz] = [LEFT + index * pitch, y(Math.max(value, 0)), frequencies[index]];
     const shape = { x: left + 0.15 * pitch, y: top, width: 0.7 * pitch, height: BOTTOM - top, rx: 3 };
     const title = svg("title", {}, `${rounded(hertz)} Hz: ${rounded(value)} nats`);
-    const bar = svg("rect", { class: value === most ? "bar best" : "bar", ...shape }, title);
+    const bar = svg("rect", { class: hertz === chosenHertz ? "bar chosen" : "bar", ...shape }, title);
     return index % 2 ? [bar] : [bar, text(left + pitch / 2, BOTTOM + 14, rounded(hertz))];
   });
   element.replaceChildren(...levels, ...bars, ...frame("nats from a shake at each frequency (Hz)"));

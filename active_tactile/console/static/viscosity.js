@@ -28,7 +28,7 @@ watch(["run", "status", "features", "live"], () => {
   byId("stop").disabled = !live;
 });
 
-watch(["belief", "information", "run", "layout"], () => {
+watch(["belief", "information", "command", "run", "layout"], () => {
   const belief = current(state.belief);
   const shakes = belief?.shakes_hz ?? [];
   say("reading", shakes.length ? `${rounded(belief.viscosity_cst)} cSt` : "– cSt");
@@ -37,7 +37,7 @@ watch(["belief", "information", "run", "layout"], () => {
   byId("outside").hidden = !belief?.outside_model;
   byId("shakes").replaceChildren(...shakes.map((hertz) => html("li", {}, `${hertz.toFixed(2)} Hz`)));
   drawBelief(byId("belief"), belief);
-  drawInformation(byId("information"), current(state.information));
+  drawInformation(byId("information"), current(state.information), current(state.command)?.frequency_hz);
 });
 
 watch(["layout"], () => layOutPads(state.layout));
