@@ -1,11 +1,14 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from active_tactile.errors import InputError
+from active_tactile.features.grasp import grasp_traces
 from active_tactile.hardware.shake import RECORDED_HZ
 from active_tactile.inference import load_model
+from active_tactile.recordings.reading import read_grasps
 from active_tactile.resources import model_path
 from active_tactile.simulation.conditions import Conditions
 from active_tactile.simulation.liquid import Bottle
@@ -26,6 +29,15 @@ def reading_after(run):
 def test_the_shipped_model_knows_six_liquids_on_the_default_rig():
     assert MODEL.metadata["setup"] == simulated_setup()
     assert len(MODEL.metadata["liquids_cst"]) == 6
+
+
+def test_a_viscosity_model_of_format_version_1_still_understands_the_features():
+    fixtures = Path(__file__).with_name("fixtures")
+    meter = Viscometer(load_model(fixtures / "viscosity-model-v1.npz"))
+    (grasp,) = read_grasps([fixtures / "bag_v1"])
+    (trace,) = grasp_traces(grasp)
+    meter.update(trace.frequency_hz, *meter.pipeline.values([trace]))
+    assert meter.reading.interval_cst == pytest.approx((117.5, 167.6), rel=0.01)
 
 
 def test_the_shipped_model_estimates_unseen_liquids_in_closed_loop():
