@@ -2,15 +2,13 @@
 
 import dataclasses
 import json
-import pkgutil
 import re
-from importlib import import_module
 from pathlib import Path
 from xml.etree import ElementTree
 
 from rclpy.qos import DurabilityPolicy
 
-from active_tactile import nodes
+from active_tactile.nodes.spelling import node_modules
 from active_tactile.nodes.topics import Interface, Topic
 
 DOCS = Path(__file__).parent
@@ -71,10 +69,7 @@ def argument_table(file):
 
 
 def reference():
-    modules = [
-        import_module(module.name)
-        for module in pkgutil.iter_modules(nodes.__path__, f"{nodes.__name__}.")
-    ]
+    modules = node_modules()
     return "\n".join(
         [
             "# Reference\n",

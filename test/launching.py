@@ -39,7 +39,6 @@ class NodeCommand:
     executable: str
     arguments: list[str]
     parameters: list  # files, and mappings that become files
-    ends_launch: bool
 
 
 def read_launch_file(name, **arguments):
@@ -144,7 +143,7 @@ def _node(element, scope):
                 {item["name"]: item["value"] if as_text else yaml.safe_load(item["value"])}
             )
     name = node.get("name", node["exec"])
-    return NodeCommand(name, node["exec"], arguments, parameters, node.get("on_exit") == "shutdown")
+    return NodeCommand(name, node["exec"], arguments, parameters)
 
 
 class Launch:

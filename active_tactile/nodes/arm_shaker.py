@@ -86,10 +86,10 @@ class ArmShaker(Node):
             self._relay.publish(state)
 
     def _on_run(self, run: Run) -> None:
-        self._shaker.on_run(Turn(run.run_id, run.step, run.attempt), run.running, time.monotonic())
+        self._shaker.on_run(Turn(*topics.shake_id(run)), run.running, time.monotonic())
 
     def _on_command(self, command: ShakeCommand) -> None:
-        turn = Turn(command.run_id, command.step, command.attempt)
+        turn = Turn(*topics.shake_id(command))
         self._shaker.on_command(Command(turn, command.frequency_hz), time.monotonic())
 
     def _tick(self) -> None:

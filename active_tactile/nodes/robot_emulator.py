@@ -116,12 +116,12 @@ class RobotEmulator(Node):
             self._run_id = run.run_id
             self._new_grasp()  # The simulator's models know a bottle that was just picked up.
         if self._shaker:
-            turn = Turn(run.run_id, run.step, run.attempt)
+            turn = Turn(*topics.shake_id(run))
             self._shaker.on_run(turn, run.running, time.monotonic())
 
     def _on_command(self, command: ShakeCommand) -> None:
         assert self._shaker
-        turn = Turn(command.run_id, command.step, command.attempt)
+        turn = Turn(*topics.shake_id(command))
         self._shaker.on_command(Command(turn, command.frequency_hz), time.monotonic())
 
     def _receive(self, trajectory: Trajectory) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import fields
 from difflib import get_close_matches
 from importlib import import_module
+from types import ModuleType
 
 from rclpy.node import Node
 
@@ -14,10 +15,15 @@ from active_tactile.errors import InputError
 _LIKENESS = 0.8  # `amplitude` is this much like `amplitude_rad`; other packages' names are less.
 
 
-def known_parameters() -> set[str]:
-    """The parameters of all our nodes. Slow, since it imports them."""
+def node_modules() -> list[ModuleType]:
+    """Every module of `nodes`. Slow, since it imports them."""
     found = pkgutil.iter_modules(nodes.__path__, f"{nodes.__name__}.")
-    modules = [import_module(module.name) for module in found]
+    return [import_module(module.name) for module in found]
+
+
+def known_parameters() -> set[str]:
+    """The parameters of all our nodes."""
+    modules = node_modules()
     return {field.name for one in modules if hasattr(one, "main") for field in fields(one.Settings)}
 
 

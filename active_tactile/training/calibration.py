@@ -34,7 +34,6 @@ class HeldOut:
     mse: Array
     prior_mse: Array  # of always guessing the middle of the range
     coverage: Array  # the share of 95% intervals that held the truth
-    interval_width: Array  # the median
     false_alarms: float  # the share of runs that ended outside the model
     runs: int
     steps: int  # of the longest run
@@ -127,7 +126,6 @@ def summarise(model: Model, runs: Sequence[Run], *, grouped: bool) -> HeldOut:
         mse=np.mean((truths - [belief.mean for belief in beliefs]) ** 2, axis=0),
         prior_mse=np.mean((truths - model.state_range.mean(axis=1)) ** 2, axis=0),
         coverage=np.mean((low <= truths) & (truths <= high), axis=0),
-        interval_width=np.median(high - low, axis=0),
         false_alarms=float(np.mean([belief.outside_model for belief in beliefs])),
         runs=len(finals),
         steps=max(last.steps for _, last in finals),
