@@ -18,7 +18,7 @@ from active_tactile.hardware.shake import ShakeProfile
 from active_tactile.msg import Run, ShakeCommand
 from active_tactile.nodes.arm_shaker import ArmShaker
 from active_tactile.nodes.clients.stack import ISOLATION, open_stack
-from active_tactile.nodes.support import topics
+from active_tactile.nodes.interfaces import topics
 from active_tactile.resources import share_path
 from robot_bench import EmulatorClock, emulated
 

@@ -16,7 +16,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
-from active_tactile.nodes.support.load import OVERLOADED
+from active_tactile.hardware.load import OVERLOADED
 from benchmarks.markdown import table
 from commands import start, wait_until_ready
 from launching import launched

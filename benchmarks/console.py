@@ -15,7 +15,7 @@ from rclpy.node import Node
 
 from active_tactile.hardware.sdh.pads import FRAME_RATE_HZ, MAX_COUNT, TEXELS
 from active_tactile.nodes.clients.stack import open_stack
-from active_tactile.nodes.support import task_topics, topics
+from active_tactile.nodes.interfaces import task_topics, topics
 from active_tactile.srv import TaskEdit
 from benchmarks import markdown
 from browsing import CHROMIUM, address_of, visiting

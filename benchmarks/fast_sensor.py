@@ -73,7 +73,7 @@ def live(seconds, joint_hz, folder):
     from rclpy.qos import qos_profile_sensor_data
 
     from active_tactile.nodes.clients.stack import open_stack
-    from active_tactile.nodes.support import topics
+    from active_tactile.nodes.interfaces import topics
 
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
     namespace, bag = f"/fast_{os.getpid()}", folder / "bag"

@@ -14,7 +14,7 @@ from active_tactile.hardware.sdh.pads import FRAME_RATE_HZ
 from active_tactile.hardware.shake import ShakeProfile
 from active_tactile.nodes.clients.goal import GoalClient
 from active_tactile.nodes.clients.stack import open_stack
-from active_tactile.nodes.support import topics
+from active_tactile.nodes.interfaces import topics
 from active_tactile.probing import Limits
 from active_tactile.probing.stored import pipeline_of
 from active_tactile.simulation.recording import cut_window

@@ -22,8 +22,8 @@ from rclpy.node import Node
 from active_tactile.hardware.sdh.port import BYTE_S
 from active_tactile.hardware.sdh.tactile_protocol import Id
 from active_tactile.nodes.clients.stack import open_stack
+from active_tactile.nodes.interfaces import topics
 from active_tactile.nodes.sdh_tactile import IMAGE
-from active_tactile.nodes.support import topics
 from active_tactile.simulation.hand_emulator import still_bottle
 from active_tactile.simulation.tactile_emulator import TactileEmulator
 

@@ -21,8 +21,8 @@ from active_tactile.hardware.shake import ShakeProfile
 from active_tactile.msg import ShakeStatus
 from active_tactile.nodes.belief_estimator import BeliefEstimator
 from active_tactile.nodes.clients.stack import ISOLATION, open_stack
+from active_tactile.nodes.interfaces import topics
 from active_tactile.nodes.preprocessor import Preprocessor
-from active_tactile.nodes.support import topics
 from active_tactile.simulation.rig import SimulatedGrasp
 from benchmarks.sdh_files import read_recordings
 

@@ -12,13 +12,13 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from active_tactile.features.grasp import grasp_traces
-from active_tactile.features.run_fit.solver import GAIN, Solver
-from active_tactile.features.run_fit.start import scanned_start
-from active_tactile.features.run_fit.stretch import Stretch
 from active_tactile.meters import open_model
 from active_tactile.simulation.recording import simulate_grasps
 from active_tactile.simulation.rig import CEILING
 from active_tactile.viscosity import calibration_shakes, pipeline_of
+from active_tactile.viscosity.fit.solver import GAIN, Solver
+from active_tactile.viscosity.fit.start import scanned_start
+from active_tactile.viscosity.fit.window import FitWindow
 from benchmarks.markdown import table
 
 GRASPS = 60
@@ -49,7 +49,7 @@ def main():
     liquids_cst = np.geomspace(1, 1300, GRASPS)
     schedules = [calibration_shakes(CEILING, cst)[:4] for cst in liquids_cst]
     for traces in map(grasp_traces, simulate_grasps(liquids_cst, schedules, range(GRASPS))):
-        solver = Solver(Stretch(traces), prior, traces[0].start_s)
+        solver = Solver(FitWindow(traces), prior, traces[0].start_s)
         start = scanned_start(solver)
         solution, ours_ms = timed_ms(solver.solve, start)
         times_ms.append([ours_ms, timed_ms(by_scipy, solver, start, solution)[1]])

@@ -8,8 +8,8 @@ from xml.etree import ElementTree
 
 from rclpy.qos import DurabilityPolicy
 
-from active_tactile.nodes.support.topics import Interface, Topic
-from active_tactile.nodes.support.unknown_parameters import node_modules
+from active_tactile.nodes.interfaces.topics import Interface, Topic
+from active_tactile.nodes.settings.unknown_parameters import node_modules
 
 DOCS = Path(__file__).parent
 INTRODUCTION = """\

@@ -15,7 +15,7 @@ from active_tactile.action import EstimateViscosity
 from active_tactile.console import pages, server
 from active_tactile.msg import Heartbeat, Run
 from active_tactile.nodes.bridges import motion
-from active_tactile.nodes.support import task_topics, topics
+from active_tactile.nodes.interfaces import task_topics, topics
 from active_tactile.nodes.support.health import BEAT_S, wall_timer
 from active_tactile.nodes.support.leases import LEASE
 from graph_probe import PATIENCE_S

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from rclpy.node import Node
 
-from active_tactile.nodes.support import topics
+from active_tactile.nodes.interfaces import topics
 
 PATIENCE_S = 60
 

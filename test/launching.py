@@ -17,8 +17,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
 
-from active_tactile.nodes.support.config_files import as_parameter_file
-from active_tactile.nodes.support.launch_settings import resolve
+from active_tactile.nodes.settings.config_files import as_parameter_file
+from active_tactile.nodes.settings.launch_settings import resolve
 from active_tactile.resources import share_path
 
 ATTRIBUTES = {

@@ -12,8 +12,8 @@ from rclpy.node import Node
 
 from active_tactile.nodes.clients.goal import GoalClient
 from active_tactile.nodes.clients.stack import open_stack
+from active_tactile.nodes.interfaces import topics
 from active_tactile.nodes.robot_emulator import RobotEmulator
-from active_tactile.nodes.support import topics
 from active_tactile.resources import share_path
 from graph_probe import PATIENCE_S
 from launching import launched

@@ -6,7 +6,7 @@ import pytest
 
 from active_tactile.nodes.clients.goal import GoalClient
 from active_tactile.nodes.clients.stack import open_stack
-from active_tactile.nodes.support import topics
+from active_tactile.nodes.interfaces import topics
 from active_tactile.resources import share_path
 from commands import assert_same_result, result_of, start, wait_until_ready
 from graph_probe import PATIENCE_S, Probe

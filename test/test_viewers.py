@@ -8,7 +8,8 @@ from geometry_msgs.msg import WrenchStamped
 from sensor_msgs.msg import Image
 
 from active_tactile.meters import open_meter, open_model
-from active_tactile.nodes.support import beliefs, sensor_views, topics
+from active_tactile.nodes.interfaces import beliefs, topics
+from active_tactile.nodes.sensing import sensor_views
 from active_tactile.resources import share_path
 
 TOPICS = {

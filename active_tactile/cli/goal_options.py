@@ -72,7 +72,7 @@ def send_goal(
     client: "GoalClient", stack: "Stack", arguments: argparse.Namespace, narration: "Narration"
 ) -> "Measurement":
     """Run the goal that the options ask for, and narrate its shakes."""
-    from active_tactile.nodes.support.beliefs import measurement_of
+    from active_tactile.nodes.interfaces.beliefs import measurement_of
 
     def narrate(feedback: Any) -> None:
         shake = feedback.shake

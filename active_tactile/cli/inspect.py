@@ -13,13 +13,13 @@ from rich.text import Text
 from active_tactile.cli.bag_options import add_bag_options, note, read_options
 from active_tactile.cli.progress import progress_bar
 from active_tactile.errors import InputError
-from active_tactile.features.mode import ModeFeatures
 from active_tactile.recordings.labels import in_words
 from active_tactile.recordings.reading import check_corrections, open_one
 from active_tactile.recordings.recording import Recording
 from active_tactile.recordings.survey import FeatureTable, Survey
 from active_tactile.resources import user_path
 from active_tactile.storage import replacing
+from active_tactile.viscosity.fit.mode import ModeFeatures
 from active_tactile.wording import counted, listed, printable
 
 _PICTURES = (".png", ".svg", ".pdf")

@@ -97,7 +97,7 @@ def _refuse_options_of_other_rigs(arguments: argparse.Namespace) -> None:
 def _plan(arguments: argparse.Namespace) -> Plan:
     from active_tactile.recordings import plan
     from active_tactile.recordings.labels import TEMPERATURE, parse_label
-    from active_tactile.viscosity.physics import BottleSize
+    from active_tactile.viscosity.damping import BottleSize
 
     given = [("viscosity_cst", arguments.viscosity)] if arguments.viscosity else []
     given += map(_column, arguments.label)

@@ -97,7 +97,7 @@ def _replay(recording: BagRecording, arguments: argparse.Namespace) -> list["Rep
 
 
 def _as_json(result: "Replayed") -> dict[str, Any]:
-    from active_tactile.nodes.support.beliefs import measurement_of
+    from active_tactile.nodes.interfaces.beliefs import measurement_of
 
     belief = result.belief
     return {
@@ -111,7 +111,7 @@ def _as_json(result: "Replayed") -> dict[str, Any]:
 
 
 def _show(result: "Replayed") -> None:
-    from active_tactile.nodes.support.beliefs import measurement_of
+    from active_tactile.nodes.interfaces.beliefs import measurement_of
 
     grasp, belief = result.grasp, result.belief
     phrases, remarks = ["no estimate"], []

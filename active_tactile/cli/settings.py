@@ -23,8 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from active_tactile.nodes.support.config_files import as_parameter_file
-    from active_tactile.nodes.support.launch_settings import resolve
+    from active_tactile.nodes.settings.config_files import as_parameter_file
+    from active_tactile.nodes.settings.launch_settings import resolve
 
     for word in arguments.given:
         if ":=" not in word:

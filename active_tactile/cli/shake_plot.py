@@ -6,9 +6,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from scipy.signal import periodogram
 
-from active_tactile.features.mode import Mode
 from active_tactile.features.signal import detrended
 from active_tactile.features.trace import Series, Trace
+from active_tactile.viscosity.fit.mode import Mode
 
 _SIGNAL, _FIT, _ARM = "#1f6fb4", "#d9661f", "#9a9a9a"
 _RATE_HZ = 50

@@ -73,7 +73,7 @@ def _is_table(arguments: argparse.Namespace) -> bool:
 
 def _physical(arguments: argparse.Namespace) -> "Model":
     from active_tactile.training.viscosity import USUAL_FILL, TrainingSet, train_physical_model
-    from active_tactile.viscosity.physics import BottleSize
+    from active_tactile.viscosity.damping import BottleSize
 
     bottle = BottleSize.parse(arguments.bottle) if arguments.bottle else None
     recorded = TrainingSet.of(_labelled_grasps(arguments) if arguments.data else ())

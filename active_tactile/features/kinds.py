@@ -1,5 +1,6 @@
 """The kinds of features that a model may name."""
 
+import pkgutil
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,13 +10,11 @@ from active_tactile.features.oscillator import OscillatorFeatures
 from active_tactile.features.paper import PaperFeatures
 from active_tactile.features.pipeline import FeaturePipeline
 from active_tactile.features.response import ResponseFeatures
-from active_tactile.features.run import RunFeatures
 from active_tactile.features.slosh import SloshFeatures
 
 KINDS: dict[str, type[FeaturePipeline]] = {
     each.kind: each
     for each in (
-        RunFeatures,
         SloshFeatures,
         OscillatorFeatures,
         FourierFeatures,
@@ -23,19 +22,23 @@ KINDS: dict[str, type[FeaturePipeline]] = {
         ResponseFeatures,
     )
 }
+# Loaded on demand, since they belong to a package above this one.
+_OF_LIQUIDS = {"run": "active_tactile.viscosity.fit.features:RunFeatures"}
 
 
 def register(kind: type[FeaturePipeline]) -> type[FeaturePipeline]:
     """A class decorator that makes a user's own features known under their `kind`."""
-    if KINDS.setdefault(kind.kind, kind) is not kind:
+    if kind.kind in _OF_LIQUIDS or KINDS.setdefault(kind.kind, kind) is not kind:
         raise InputError(f"there are features called {kind.kind!r} already: choose another `kind`")
     return kind
 
 
 def kind_named(name: object) -> type[FeaturePipeline]:
+    if isinstance(name, str) and name in _OF_LIQUIDS:
+        return pkgutil.resolve_name(_OF_LIQUIDS[name])
     if not isinstance(name, str) or name not in KINDS:
         raise InputError(
-            f"unknown features {name!r}: choose from {', '.join(KINDS)}, "
+            f"unknown features {name!r}: choose from {', '.join(_OF_LIQUIDS | KINDS)}, "
             "or name the module that registers them"
         )
     return KINDS[name]

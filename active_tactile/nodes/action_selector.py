@@ -20,12 +20,12 @@ from active_tactile.action import EstimateViscosity
 from active_tactile.errors import InputError
 from active_tactile.inference import POLICIES
 from active_tactile.msg import Belief, Features, Information, Run, Shake, ShakeCommand, ShakeStatus
-from active_tactile.nodes.support import beliefs, topics
+from active_tactile.nodes.interfaces import beliefs, topics
+from active_tactile.nodes.interfaces.plans import Planner
+from active_tactile.nodes.settings.models import ModelSettings, identity, open_model
+from active_tactile.nodes.settings.parameters import declare, parameter
 from active_tactile.nodes.support.health import Health
 from active_tactile.nodes.support.leases import Leases
-from active_tactile.nodes.support.models import ModelSettings, identity, open_model
-from active_tactile.nodes.support.parameters import declare, parameter
-from active_tactile.nodes.support.plans import Planner
 from active_tactile.nodes.support.process import spin
 from active_tactile.nodes.support.roster import Roster
 from active_tactile.probing.goal import Goal

@@ -14,15 +14,15 @@ from active_tactile.hardware.ceiling import Ceiling
 from active_tactile.hardware.shake import Shake
 from active_tactile.hardware.shaker import Command, Outcome, Shaker, Turn
 from active_tactile.msg import Run, ShakeCommand, ShakeStatus
-from active_tactile.nodes.support import topics
-from active_tactile.nodes.support.arm_driver import ArmDriver
-from active_tactile.nodes.support.arm_settings import ArmSettings
+from active_tactile.nodes.devices.arm_driver import ArmDriver
+from active_tactile.nodes.interfaces import topics
+from active_tactile.nodes.interfaces.trajectories import trajectory_message
+from active_tactile.nodes.sensing.intake import Intake
+from active_tactile.nodes.settings.arm_settings import ArmSettings
+from active_tactile.nodes.settings.parameters import declare
 from active_tactile.nodes.support.health import Health, wall_timer
-from active_tactile.nodes.support.intake import Intake
 from active_tactile.nodes.support.leases import age_s
-from active_tactile.nodes.support.parameters import declare
 from active_tactile.nodes.support.process import spin
-from active_tactile.nodes.support.trajectories import trajectory_message
 
 _TICK_S = 0.03
 _DISCOVERY_S = 3.0

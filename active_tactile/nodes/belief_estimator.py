@@ -11,13 +11,13 @@ from active_tactile.errors import InputError
 from active_tactile.inference import METHODS
 from active_tactile.meters import open_meter
 from active_tactile.msg import Features, Run
-from active_tactile.nodes.support import beliefs, topics
+from active_tactile.nodes.interfaces import beliefs, topics
+from active_tactile.nodes.settings.models import ModelSettings, identity, open_model
+from active_tactile.nodes.settings.parameters import MAX_SEED, declare, parameter
 from active_tactile.nodes.support.health import Health
-from active_tactile.nodes.support.models import ModelSettings, identity, open_model
-from active_tactile.nodes.support.parameters import MAX_SEED, declare, parameter
 from active_tactile.nodes.support.process import spin
-from active_tactile.nodes.support.sequence import RunSequence
 from active_tactile.probing import Meter
+from active_tactile.probing.sequence import RunSequence
 
 
 @dataclass(frozen=True)

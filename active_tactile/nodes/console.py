@@ -14,8 +14,8 @@ from active_tactile.nodes.bridges.bridge import MOST_WAITING, Bridge
 from active_tactile.nodes.bridges.measuring import Measuring
 from active_tactile.nodes.bridges.motion import Motion
 from active_tactile.nodes.bridges.teaching import Teaching
+from active_tactile.nodes.settings.parameters import declare, parameter
 from active_tactile.nodes.support.health import BEAT_S, wall_timer
-from active_tactile.nodes.support.parameters import declare, parameter
 from active_tactile.nodes.support.process import spin
 
 _PAGE_BEAT_S = 0.2

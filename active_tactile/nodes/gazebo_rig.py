@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from active_tactile.errors import RunError
-from active_tactile.nodes.support.parameters import declare, parameter
+from active_tactile.nodes.devices.rig import Command, Rig, RigSettings
+from active_tactile.nodes.settings.parameters import declare, parameter
 from active_tactile.nodes.support.process import spin
-from active_tactile.nodes.support.rig import Command, Rig, RigSettings
 from active_tactile.simulation.conditions import Conditions
 from active_tactile.simulation.gazebo.grasp import GazeboGrasp
 from active_tactile.simulation.gazebo.processes import Window, new_partition, require_gazebo

@@ -12,9 +12,9 @@ from rclpy.node import Node
 
 from active_tactile.errors import InputError
 from active_tactile.msg import TaskQuestion, TaskRun, TaskStep
-from active_tactile.nodes.support import task_messages, task_topics
+from active_tactile.nodes.interfaces import task_messages, task_topics
+from active_tactile.nodes.settings.parameters import MAX_SEED, declare, parameter
 from active_tactile.nodes.support.health import BEAT_S, Health, wall_timer
-from active_tactile.nodes.support.parameters import MAX_SEED, declare, parameter
 from active_tactile.nodes.support.process import spin
 from active_tactile.nodes.support.sole_lesson import SoleLesson
 from active_tactile.srv import TaskAnswer, TaskEdit, TaskFollow

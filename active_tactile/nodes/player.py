@@ -19,13 +19,13 @@ from rosgraph_msgs.msg import Clock
 from active_tactile import meters, setups
 from active_tactile.errors import InputError, RunError
 from active_tactile.msg import Belief, Features, Run, ShakeStatus
-from active_tactile.nodes.support import topics
-from active_tactile.nodes.support.beliefs import measurement_of
+from active_tactile.nodes.interfaces import topics
+from active_tactile.nodes.interfaces.beliefs import measurement_of
+from active_tactile.nodes.sensing.sensor_input import CHANNELS, SensorSettings
+from active_tactile.nodes.settings.parameters import declare, parameter
+from active_tactile.nodes.settings.shake_settings import ShakeSettings
 from active_tactile.nodes.support.health import Health, wall_timer
-from active_tactile.nodes.support.parameters import declare, parameter
 from active_tactile.nodes.support.process import spin
-from active_tactile.nodes.support.sensor_input import CHANNELS, SensorSettings
-from active_tactile.nodes.support.shake_settings import ShakeSettings
 from active_tactile.recordings.bag_recording import BagRecording
 from active_tactile.recordings.options import STAMPS, ReadOptions
 from active_tactile.recordings.playback import Pace, interleaved, samples_of

@@ -13,16 +13,16 @@ from active_tactile.features.pipeline import GraspFeatures
 from active_tactile.features.windows import BadSample, ShakeCutter, UnusableShake
 from active_tactile.hardware.shake import Shake
 from active_tactile.msg import Features, ShakeStatus
-from active_tactile.nodes.support import topics
+from active_tactile.nodes.interfaces import topics
+from active_tactile.nodes.sensing.intake import Intake
+from active_tactile.nodes.sensing.sensor_input import SensorInput, SensorSettings
+from active_tactile.nodes.sensing.sensor_views import SensorViews
+from active_tactile.nodes.settings.models import ModelSettings, identity, open_model
+from active_tactile.nodes.settings.parameters import declare, parameter
+from active_tactile.nodes.settings.shake_settings import ShakeSettings
 from active_tactile.nodes.support.health import BEAT_S, Health, Watchdog, wall_timer
-from active_tactile.nodes.support.intake import Intake
-from active_tactile.nodes.support.models import ModelSettings, identity, open_model
-from active_tactile.nodes.support.parameters import declare, parameter
 from active_tactile.nodes.support.process import spin
-from active_tactile.nodes.support.sensor_input import SensorInput, SensorSettings
-from active_tactile.nodes.support.sensor_views import SensorViews
-from active_tactile.nodes.support.sequence import RunSequence
-from active_tactile.nodes.support.shake_settings import ShakeSettings
+from active_tactile.probing.sequence import RunSequence
 from active_tactile.probing.stored import pipeline_of
 from active_tactile.sensors.clocks import ClockOffset
 from active_tactile.sensors.sdh import Pads

@@ -13,12 +13,12 @@ from rclpy.qos import DurabilityPolicy
 from std_msgs.msg import String
 
 from active_tactile.errors import InputError, RunError
-from active_tactile.nodes.support import topics
+from active_tactile.nodes.interfaces import topics
+from active_tactile.nodes.sensing.intake import Intake, checked_topic, offered
+from active_tactile.nodes.sensing.sensor_input import SensorSettings
+from active_tactile.nodes.settings.parameters import declare, parameter
 from active_tactile.nodes.support.health import BEAT_S, Health, wall_timer
-from active_tactile.nodes.support.intake import Intake, checked_topic, offered
-from active_tactile.nodes.support.parameters import declare, parameter
 from active_tactile.nodes.support.process import spin
-from active_tactile.nodes.support.sensor_input import SensorSettings
 from active_tactile.recordings import schema
 from active_tactile.recordings.writing import BagWriter, Entry
 

@@ -18,10 +18,10 @@ from rclpy.node import Node
 
 from active_tactile.errors import InputError
 from active_tactile.msg import Label, Run
-from active_tactile.nodes.support import topics
-from active_tactile.nodes.support.emulated_driver import DriverSettings, EmulatedDriver
+from active_tactile.nodes.devices.emulated_driver import DriverSettings, EmulatedDriver
+from active_tactile.nodes.interfaces import topics
+from active_tactile.nodes.settings.parameters import MAX_SEED, declare, parameter
 from active_tactile.nodes.support.health import Health, wall_timer
-from active_tactile.nodes.support.parameters import MAX_SEED, declare, parameter
 from active_tactile.nodes.support.process import spin
 from active_tactile.recordings.labels import labels_of
 from active_tactile.simulation.conditions import FILL_LIMITS, Conditions

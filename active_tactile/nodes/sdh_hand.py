@@ -19,9 +19,9 @@ from active_tactile.hardware.sdh.joint_protocol import JOINTS
 from active_tactile.hardware.sdh.pads import TEXELS
 from active_tactile.hardware.sdh.port import LinkError
 from active_tactile.msg import HandState, Run, TactileFrame
-from active_tactile.nodes.support import hand_topics, topics
-from active_tactile.nodes.support.driver import Driver, DriverSettings
-from active_tactile.nodes.support.parameters import parameter
+from active_tactile.nodes.devices.driver import Driver, DriverSettings
+from active_tactile.nodes.interfaces import hand_topics, topics
+from active_tactile.nodes.settings.parameters import parameter
 from active_tactile.nodes.support.process import spin
 
 _MOVING_TICK_S, _IDLE_TICK_S = 0.01, 0.05

@@ -12,11 +12,11 @@ from active_tactile.hardware.sdh.port import LinkError
 from active_tactile.hardware.sdh.tactile_link import SensorInfo, TactileLink
 from active_tactile.hardware.sdh.tactile_protocol import Frame
 from active_tactile.msg import TactileFrame, TactileLayout, TactilePad
-from active_tactile.nodes.support import topics
-from active_tactile.nodes.support.driver import Driver, DriverSettings
-from active_tactile.nodes.support.parameters import parameter
+from active_tactile.nodes.devices.driver import Driver, DriverSettings
+from active_tactile.nodes.interfaces import topics
+from active_tactile.nodes.sensing.sensor_views import IMAGE, image_message
+from active_tactile.nodes.settings.parameters import parameter
 from active_tactile.nodes.support.process import spin
-from active_tactile.nodes.support.sensor_views import IMAGE, image_message
 
 _REPORT_NS = 1_000_000_000
 # Plain frames come at a third of the rate, so the same number may be missed.

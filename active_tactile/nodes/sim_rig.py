@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from active_tactile.nodes.support.parameters import declare
+from active_tactile.nodes.devices.rig import Command, Rig, RigSettings
+from active_tactile.nodes.settings.parameters import declare
 from active_tactile.nodes.support.process import spin
-from active_tactile.nodes.support.rig import Command, Rig, RigSettings
 from active_tactile.simulation.rig import Samples, SimulatedGrasp
 
 Settings = RigSettings

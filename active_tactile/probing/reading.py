@@ -1,8 +1,9 @@
 """What a meter says of the object, in the quantities' own units."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,7 @@ from active_tactile.hardware.shake import Shake
 from active_tactile.probing.quantity import Quantity
 
 Array = NDArray[np.float64]
+Contents = Literal["", "liquid", "still", "empty"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +24,7 @@ class Estimate:
     interval: tuple[float, float]
     states: Array  # rising; log10 of the values for a logarithmic quantity
     density: Array  # over the states
+    open_end: Literal["", "low", "high"] = ""  # an end of the interval that is no real bound
 
     @classmethod
     def from_states(
@@ -36,6 +39,15 @@ class Estimate:
     def known(cls, quantity: Quantity, value: float) -> "Estimate":
         """A value that the user vouches for. It has no density."""
         return cls(quantity, value, (value, value), np.empty(0), np.empty(0))
+
+    @classmethod
+    def unknown(cls, quantity: Quantity) -> "Estimate":
+        """For what cannot be told, or does not exist, as a solid's viscosity. It is NaN."""
+        return cls.known(quantity, math.nan)
+
+    @property
+    def is_unknown(self) -> bool:
+        return math.isnan(self.value)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +85,7 @@ class Reading:
     causes: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     temperature_c: tuple[float, float] | None = None  # the lowest and highest of the calibration
+    contents: Contents = ""  # of a container; empty text if they are not known
 
     @property
     def outside_model(self) -> bool:

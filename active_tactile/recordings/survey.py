@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from active_tactile.features.grasp import Labels
-from active_tactile.features.mode import Mode, fit_mode
 from active_tactile.features.pipeline import FeaturePipeline, GraspFeatures
 from active_tactile.features.trace import Trace
 from active_tactile.features.windows import ShakeWindow, UnusableShake
@@ -20,6 +19,7 @@ from active_tactile.recordings.recording import Progress, Recording
 from active_tactile.recordings.shakes import RecordedGrasp
 from active_tactile.sensors.channels import flaws
 from active_tactile.sensors.sdh import Pads
+from active_tactile.viscosity.fit.mode import Mode, fit_mode
 from active_tactile.wording import listed
 
 # An interval between frames is a gap if it is this many times the usual one.

@@ -12,7 +12,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from active_tactile.viscosity.physics import (
+from active_tactile.viscosity.damping import (
     GRAVITY,
     BottleSize,
     impedance,

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from active_tactile.simulation.scanner import Scanner
-from active_tactile.viscosity.physics import GRAVITY
+from active_tactile.viscosity.damping import GRAVITY
 
 RATE_HZ = 100.0
 REACH_M = 0.21  # from the flange to the bottle's axis

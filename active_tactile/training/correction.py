@@ -13,9 +13,15 @@ from numpy.typing import NDArray
 from scipy.interpolate import RectBivariateSpline
 from scipy.linalg import cho_solve, solve_triangular
 
-from active_tactile.features.run import RunValues
-from active_tactile.viscosity import physics
-from active_tactile.viscosity.law import FILLS, LOG10_CST, PARTS, Law, decay_offset
+from active_tactile.viscosity import damping
+from active_tactile.viscosity.fit.features import RunValues
+from active_tactile.viscosity.observation_model import (
+    FILLS,
+    LOG10_CST,
+    PARTS,
+    ObservationModel,
+    decay_offset,
+)
 from active_tactile.viscosity.ring_downs import draw_loss
 
 Array = NDArray[np.float64]
@@ -51,25 +57,25 @@ class Hyperprior(NamedTuple):
 # The wall adds 0.005 to 0.7 /s: next to nothing if the liquid slides on it, as in OpenFOAM. Small
 # sloshes of thin liquids in real bottles decay at 0.1 to 0.3 in all.
 _DECAY = Hyperprior(
-    (physics.DECAY_UNCERTAINTY, 0.04, 0.03, 1.2, 0.06, 0.15),
+    (damping.DECAY_UNCERTAINTY, 0.04, 0.03, 1.2, 0.06, 0.15),
     (0.7, 0.7, 0.8, 0.4, 1.25, 0.6),
 )
 _RESONANCE = Hyperprior(
-    (2 * physics.RESONANCE_UNCERTAINTY, 0.006, 0.006, 1.2), (0.7, 0.8, 0.8, 0.4)
+    (2 * damping.RESONANCE_UNCERTAINTY, 0.006, 0.006, 1.2), (0.7, 0.8, 0.8, 0.4)
 )
 _KNOWN_SURFACE_PER_S = 0.02
 _LEAST_FIT_SCALE = 0.7  # A later rig may use up the margins that the fit leaves.
 _UNKNOWN_BOTTLE = 3  # times the theory's error overall
 
 
-def theory(bottle: physics.BottleSize) -> Array:
+def theory(bottle: damping.BottleSize) -> Array:
     """(2, viscosities, fills): the logarithms of the liquid's own decay and of its resonance."""
-    return np.log(physics.slosh_mode(10 ** LOG10_CST[:, None], FILLS, bottle))
+    return np.log(damping.slosh_mode(10 ** LOG10_CST[:, None], FILLS, bottle))
 
 
 def corrected_law(
-    bottle: physics.BottleSize, states: Array, runs: Sequence[RunValues], guessed: bool = False
-) -> Law:
+    bottle: damping.BottleSize, states: Array, runs: Sequence[RunValues], guessed: bool = False
+) -> ObservationModel:
     """From (grasps, 2) log10 cSt and fills. If the bottle was `guessed`, theory counts for less."""
     tables = theory(bottle)
     decay, resonance_hz, decay_std, resonance_std = np.reshape([run[:4] for run in runs], (-1, 4)).T
@@ -98,7 +104,9 @@ def corrected_law(
     longer = replace(bottle, length_m=bottle.length_m * (1 + LENGTH_SPREAD))
     effects = np.array([theory(each) - tables for each in (wider, longer)])
     effects[:, 0] *= np.minimum(np.exp(tables[0] - means[0].mean(axis=0)), 1)
-    return Law(means, deviations, effects[:, :, None], np.maximum(scales, _LEAST_FIT_SCALE))
+    return ObservationModel(
+        means, deviations, effects[:, :, None], np.maximum(scales, _LEAST_FIT_SCALE)
+    )
 
 
 def _basis(states: Array) -> Array:

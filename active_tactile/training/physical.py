@@ -8,15 +8,15 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 
 from active_tactile.errors import InputError
-from active_tactile.features.run import RunFeatures, RunValues
-from active_tactile.features.run_fit.unknowns import UNKNOWNS, USUAL_RAD_S, RigPrior
 from active_tactile.features.trace import Trace
 from active_tactile.training.correction import corrected_law
-from active_tactile.viscosity import physics
+from active_tactile.viscosity import damping
 from active_tactile.viscosity.checks import MEASURABLE_CST, MEASURABLE_FILLS, flaws_of_signal
-from active_tactile.viscosity.law import Law
+from active_tactile.viscosity.damping import BottleSize
+from active_tactile.viscosity.fit.features import RunFeatures, RunValues
+from active_tactile.viscosity.fit.unknowns import UNKNOWNS, USUAL_RAD_S, RigPrior
+from active_tactile.viscosity.observation_model import ObservationModel
 from active_tactile.viscosity.physical_model import PhysicalModel
-from active_tactile.viscosity.physics import BottleSize
 from active_tactile.viscosity.posterior import Posterior
 
 Array = NDArray[np.float64]
@@ -95,7 +95,7 @@ def fit_physical_model(
     if bottle and ring_downs:
         _check_size(bottle, states, runs)
 
-    def law_from(rows: NDArray[np.bool_]) -> Law:
+    def law_from(rows: NDArray[np.bool_]) -> ObservationModel:
         chosen = [runs[row] for row in np.flatnonzero(rows)]
         return corrected_law(size, states[rows], chosen, guessed=bottle is None)
 
@@ -113,17 +113,17 @@ def untrained_prior(bottle: BottleSize) -> RigPrior:
     """The rig's unknowns for this bottle half full. Against a small one, the hand looms larger."""
 
     def static_moment(size: BottleSize) -> float:
-        return _DENSITY * physics.GRAVITY * 2 * size.radius_m * size.length_m**3 / 12
+        return _DENSITY * damping.GRAVITY * 2 * size.radius_m * size.length_m**3 / 12
 
     section, looming = (
-        physics.section(0.5, bottle.radius_m),
+        damping.section(0.5, bottle.radius_m),
         static_moment(_USUAL_BOTTLE) / static_moment(bottle),
     )
     depth = np.pi * section.depth_m / bottle.length_m
-    faster = physics.inviscid_rad_s(0.5, bottle) / USUAL_RAD_S
+    faster = damping.inviscid_rad_s(0.5, bottle) / USUAL_RAD_S
     weight = (
         _DENSITY
-        * physics.GRAVITY
+        * damping.GRAVITY
         * bottle.volume_m3
         / 2
         * section.centroid_m
@@ -132,7 +132,7 @@ def untrained_prior(bottle: BottleSize) -> RigPrior:
     scale = max(looming, 1)
     return RigPrior.untrained(
         log_depth=(float(np.log(depth / faster**2)), UNKNOWNS["log_depth"].spread),
-        lever_s2=(float(section.lever_m / physics.GRAVITY), UNKNOWNS["lever_s2"].spread),
+        lever_s2=(float(section.lever_m / damping.GRAVITY), UNKNOWNS["lever_s2"].spread),
         weight=(float(weight), UNKNOWNS["weight"].spread * scale),
         inertia_s2=(UNKNOWNS["inertia_s2"].mean, UNKNOWNS["inertia_s2"].spread * scale),
     )
@@ -148,7 +148,7 @@ def _unmeasurable(specimen: Specimen) -> str:
 
 
 def _check_size(bottle: BottleSize, states: Array, runs: Sequence[RunValues]) -> None:
-    expected_hz = np.median(physics.slosh_mode(10 ** states[:, 0], states[:, 1], bottle)[1])
+    expected_hz = np.median(damping.slosh_mode(10 ** states[:, 0], states[:, 1], bottle)[1])
     measured_hz = np.median([run.resonance_hz for run in runs])
     if abs(np.log(measured_hz / expected_hz)) > _MOST_DETUNING:
         raise InputError(
@@ -167,14 +167,16 @@ def _bottle_that_rings_so(states: Array, runs: Sequence[RunValues]) -> BottleSiz
         return BottleSize(_USUAL_BOTTLE.radius_m * scale, _USUAL_BOTTLE.length_m * scale)
 
     def misfit(scale: float) -> float:
-        mode = physics.slosh_mode(10 ** states[:, 0], states[:, 1], scaled(scale))
+        mode = damping.slosh_mode(10 ** states[:, 0], states[:, 1], scaled(scale))
         return float(np.abs(np.log(mode.resonance_hz) - measured).sum())
 
     return scaled(minimize_scalar(misfit, bounds=(0.2, 4.0), method="bounded").x)
 
 
 def _held_out(
-    states: Array, runs: Sequence[RunValues], law_from: Callable[[NDArray[np.bool_]], Law]
+    states: Array,
+    runs: Sequence[RunValues],
+    law_from: Callable[[NDArray[np.bool_]], ObservationModel],
 ) -> HeldOutLiquids | None:
     liquids, liquid_of = np.unique(states[:, 0], return_inverse=True)
     if len(liquids) < 2:

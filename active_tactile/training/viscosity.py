@@ -16,7 +16,7 @@ from active_tactile.inference import Model
 from active_tactile.probing import stored
 from active_tactile.setups import joined
 from active_tactile.training.physical import PhysicalFit, Progress, Specimen, fit_physical_model
-from active_tactile.viscosity.physics import BottleSize
+from active_tactile.viscosity.damping import BottleSize
 from active_tactile.viscosity.quantities import FILL, VISCOSITY
 
 if TYPE_CHECKING:

@@ -1,6 +1,6 @@
 """Why a physical model's result is not to be trusted, and what qualifies one that stands."""
 
-from active_tactile.features.run import RunValues
+from active_tactile.viscosity.fit.features import RunValues
 from active_tactile.viscosity.physical_model import PhysicalModel
 from active_tactile.viscosity.posterior import Posterior
 

@@ -9,10 +9,10 @@ import numpy as np
 
 from active_tactile.errors import InputError
 from active_tactile.features.kinds import stored_pipeline
-from active_tactile.features.run import RunFeatures
 from active_tactile.inference import Model
 from active_tactile.probing.stored import temperature_of
-from active_tactile.viscosity.law import Law
+from active_tactile.viscosity.fit.features import RunFeatures
+from active_tactile.viscosity.observation_model import ObservationModel
 from active_tactile.viscosity.posterior import LIKELY_CST, LIKELY_FILLS
 from active_tactile.viscosity.shakes import SPACE
 
@@ -20,7 +20,7 @@ from active_tactile.viscosity.shakes import SPACE
 @dataclass(frozen=True, eq=False)
 class PhysicalModel:
     pipeline: RunFeatures
-    law: Law
+    law: ObservationModel
     bottle: str  # such as 25x8; empty if its size was not given
     liquids_cst: tuple[float, ...] = ()  # none if it is uncalibrated
     ring_downs: bool = False  # whether it was calibrated on those, and not on shakes
@@ -57,7 +57,7 @@ def physical_model(model: Model) -> PhysicalModel:
             raise TypeError(pipeline.kind)
         return PhysicalModel(
             pipeline,
-            Law.from_arrays(model.arrays),
+            ObservationModel.from_arrays(model.arrays),
             str(stored["physics"]["bottle"]),
             tuple(map(float, stored["liquids_cst"])),
             bool(stored["physics"]["ring_downs"]),

@@ -14,8 +14,8 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from active_tactile.features.run_fit.unknowns import GAIN_STEP, UNKNOWNS, RigPrior, place_of
 from active_tactile.hardware.shake import Shake
+from active_tactile.viscosity.fit.unknowns import GAIN_STEP, UNKNOWNS, RigPrior, place_of
 
 Array = NDArray[np.float64]
 

@@ -8,10 +8,10 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from active_tactile.features.run import RunValues
-from active_tactile.features.run_fit.unknowns import RigPrior
 from active_tactile.hardware.shake import Shake
-from active_tactile.viscosity.law import Expected, Law
+from active_tactile.viscosity.fit.features import RunValues
+from active_tactile.viscosity.fit.unknowns import RigPrior
+from active_tactile.viscosity.observation_model import Expected, ObservationModel
 from active_tactile.viscosity.planner import Slosh, covariances
 
 Array = NDArray[np.float64]
@@ -37,7 +37,7 @@ class Ratings:
 
 
 def rate(
-    law: Law,
+    law: ObservationModel,
     rig: RigPrior,
     state: Array,
     run: RunValues | None,
@@ -85,7 +85,7 @@ def rate(
 
 
 @lru_cache(maxsize=8)
-def rate_first(law: Law, rig: RigPrior, candidates: tuple[Shake, ...]) -> Ratings:
+def rate_first(law: ObservationModel, rig: RigPrior, candidates: tuple[Shake, ...]) -> Ratings:
     """Before anything is known: by the mean nats over thin and thick liquids."""
     states = np.array(_FIRST_GUESSES)
     each = [rate(law, rig, state, None, (), candidates) for state in states]

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from active_tactile.features.run import RunValues
 from active_tactile.inference.belief import Marginal
 from active_tactile.probing.reading import JointDensity
-from active_tactile.viscosity.law import FILLS, LOG10_CST, Expected, Law
+from active_tactile.viscosity.fit.features import RunValues
+from active_tactile.viscosity.observation_model import FILLS, LOG10_CST, Expected, ObservationModel
 from active_tactile.viscosity.ring_downs import compare_ring_down
 
 Array = NDArray[np.float64]
@@ -31,13 +31,15 @@ _JOINT_POINTS = 48
 class Posterior:
     """`masses` is (viscosities, fills), with one fill if it is known. With no run, the prior."""
 
-    def __init__(self, law: Law, known_fill: float | None, run: RunValues | None) -> None:
+    def __init__(
+        self, law: ObservationModel, known_fill: float | None, run: RunValues | None
+    ) -> None:
         self.viscosities, self.fills, self.expected, masses = _grid(law, known_fill)
         self.distance = 0.0  # squared, from the run to the nearest state
         if run and not run.sloshes:
             masses = masses * expit((self.viscosities[:, None] - _STILL_FROM) / _STILL_WIDTH)
         elif run:
-            compare = compare_ring_down if run.is_ring_down else Law.compare
+            compare = compare_ring_down if run.is_ring_down else ObservationModel.compare
             distances, likelihood = compare(law, run, self.expected)
             self.distance, masses = float(distances.min()), masses * likelihood
             if run.is_ring_down:  # Its decay rules out little, so some remote state is near.
@@ -95,7 +97,7 @@ def best_of(marginal: Marginal) -> float:
 
 
 @lru_cache(maxsize=4)
-def _grid(law: Law, known_fill: float | None) -> tuple[Array, Array, Expected, Array]:
+def _grid(law: ObservationModel, known_fill: float | None) -> tuple[Array, Array, Expected, Array]:
     # A mixture costs more at each state, and leaves a wide belief, which needs fewer.
     viscosities = _VISCOSITIES[:: 1 if law.means.shape[1] == 1 else 4]
     fills = _FILLS if known_fill is None else np.array([known_fill])

@@ -6,8 +6,8 @@ bottles of thin liquids have died away as fast as oil. Such a loss only ever add
 
 import numpy as np
 
-from active_tactile.features.run import RunValues
-from active_tactile.viscosity.law import Array, Expected, Law
+from active_tactile.viscosity.fit.features import RunValues
+from active_tactile.viscosity.observation_model import Array, Expected, ObservationModel
 
 # Round figures, from the thin liquids of benchmarks/results/real_liquids.md.
 _LOSS_CHANCE = 0.2
@@ -15,8 +15,10 @@ _LOSSES_PER_S = (0.3, 1.0, 3.0)
 _LOSS_SPREAD = 0.5
 
 
-def compare_ring_down(law: Law, run: RunValues, expected: Expected) -> tuple[Array, Array]:
-    """As `Law.compare`, for a mixture of the law and of the law with each loss."""
+def compare_ring_down(
+    law: ObservationModel, run: RunValues, expected: Expected
+) -> tuple[Array, Array]:
+    """As `ObservationModel.compare`, for a mixture of the law and of the law with each loss."""
     distance, likelihood = law.compare(run, expected)
     distances, likelihoods = np.swapaxes(
         [law.compare(run, _with_loss(expected, loss)) for loss in _LOSSES_PER_S], 0, 1

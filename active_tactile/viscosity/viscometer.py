@@ -60,7 +60,7 @@ class Viscometer:
         self._meter: Meter
         if "physics" in model.metadata:
             # Not at the top, or all who name a quantity would load scipy's splines.
-            from active_tactile.viscosity.physical_meter import PhysicalMeter
+            from active_tactile.viscosity.meter import PhysicalMeter
             from active_tactile.viscosity.physical_model import physical_model
 
             self._meter = PhysicalMeter(physical_model(model), method, policy, seed, fill)

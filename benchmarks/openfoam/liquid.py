@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from active_tactile.simulation.liquid import STEP_S, Bottle, Liquid
-from active_tactile.viscosity.physics import slosh_mode
+from active_tactile.viscosity.damping import slosh_mode
 from benchmarks.markdown import table
 from benchmarks.openfoam.ringdown import fit_ringdown
 from benchmarks.openfoam.runs import SAMPLE_S, Run, kept

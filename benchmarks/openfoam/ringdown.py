@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import least_squares
 
-from active_tactile.viscosity.physics import SloshMode
+from active_tactile.viscosity.damping import SloshMode
 
 # The tilt has ended by then, and the overtones of a thick liquid have died away.
 SETTLED_S = 0.5

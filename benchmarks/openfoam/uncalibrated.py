@@ -16,7 +16,7 @@ from active_tactile.simulation.recording import cut_window
 from active_tactile.simulation.rig import Samples
 from active_tactile.training.viscosity import TrainingSet, train_physical_model
 from active_tactile.viscosity import Viscometer
-from active_tactile.viscosity.physics import BottleSize
+from active_tactile.viscosity.damping import BottleSize
 from benchmarks.markdown import table
 from benchmarks.openfoam.runs import SAMPLE_S, Run, kept
 from benchmarks.viscosity_scores import HEADER, Measured, Scores

@@ -14,8 +14,8 @@ from active_tactile.nodes import arm_shaker
 from active_tactile.nodes.clients import discovery
 from active_tactile.nodes.clients.arm_checks import check_arm
 from active_tactile.nodes.clients.model_checks import check_model
-from active_tactile.nodes.support import topics
-from active_tactile.nodes.support.config_files import check_names, given_to
+from active_tactile.nodes.interfaces import topics
+from active_tactile.nodes.settings.config_files import check_names, given_to
 from active_tactile.resources import model_path, share_path
 from active_tactile.simulation.hand_emulator import HandEmulator
 from robot_bench import config_file, emulated

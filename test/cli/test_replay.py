@@ -10,9 +10,9 @@ from rclpy.node import Node
 from active_tactile.cli.main import main
 from active_tactile.errors import InputError
 from active_tactile.nodes.belief_estimator import BeliefEstimator
+from active_tactile.nodes.interfaces import topics
 from active_tactile.nodes.player import Player
 from active_tactile.nodes.preprocessor import Preprocessor
-from active_tactile.nodes.support import topics
 from active_tactile.recordings import schema
 from active_tactile.recordings.bag import Bag
 from active_tactile.recordings.reading import open_bag

@@ -7,7 +7,7 @@ import pytest
 from scipy.integrate import odeint
 
 from active_tactile.cli.main import main
-from active_tactile.viscosity.physics import BottleSize, slosh_mode
+from active_tactile.viscosity.damping import BottleSize, slosh_mode
 
 BOTTLE = BottleSize.parse("22x7")
 

@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 
 from active_tactile.msg import Features, Information, Run, Shake, TaskModel
 from active_tactile.nodes.console import Console
-from active_tactile.nodes.support import beliefs, task_topics, topics
+from active_tactile.nodes.interfaces import beliefs, task_topics, topics
 from active_tactile.probing import Estimate, Quantity, Reading
 from active_tactile.probing.reading import Classification
 from browsing import PHONE, address_of, visiting

@@ -15,7 +15,7 @@ from active_tactile.features.trace import Trace
 from active_tactile.hardware.shake import Shake, ShakeProfile
 from active_tactile.simulation.conditions import Conditions
 from active_tactile.simulation.recording import recording_schedule, simulate_grasps
-from active_tactile.viscosity.physics import BottleSize, slosh_mode
+from active_tactile.viscosity.damping import BottleSize, slosh_mode
 
 # Uneven, with one frame lost and then six in a row.
 TIMES_S = np.delete(

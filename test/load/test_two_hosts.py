@@ -20,7 +20,7 @@ LOSS, CUT = "numgen random mod 100 < 1 drop", "drop"
 WATCH_ARM = """
 import time
 from rclpy.node import Node
-from active_tactile.nodes.support import topics
+from active_tactile.nodes.interfaces import topics
 from active_tactile.nodes.clients.stack import open_stack
 
 with open_stack("dry_run") as stack:

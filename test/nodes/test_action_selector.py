@@ -15,9 +15,9 @@ from active_tactile.nodes.arm_shaker import ArmShaker
 from active_tactile.nodes.belief_estimator import BeliefEstimator
 from active_tactile.nodes.clients.goal import GoalClient
 from active_tactile.nodes.clients.stack import ISOLATION, open_stack
+from active_tactile.nodes.interfaces import topics
 from active_tactile.nodes.preprocessor import Preprocessor
 from active_tactile.nodes.sim_rig import SimRig
-from active_tactile.nodes.support import topics
 from active_tactile.resources import share_path
 from active_tactile.simulation.rig import Samples
 from graph_probe import PATIENCE_S, Probe

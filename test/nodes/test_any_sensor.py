@@ -11,12 +11,12 @@ import stand_ins
 from active_tactile.features.grasp import grasp_traces
 from active_tactile.msg import ShakeStatus
 from active_tactile.nodes.clients.sensor_checks import check_sensor
+from active_tactile.nodes.interfaces import topics
+from active_tactile.nodes.interfaces.message_types import definitions_of, message_class
 from active_tactile.nodes.preprocessor import Preprocessor
 from active_tactile.nodes.recorder import Recorder
-from active_tactile.nodes.support import topics
-from active_tactile.nodes.support.message_types import definitions_of, message_class
-from active_tactile.nodes.support.sensor_input import SensorInput, SensorSettings
-from active_tactile.nodes.support.sensor_views import IMAGE, LIVE_SIGNAL
+from active_tactile.nodes.sensing.sensor_input import SensorInput, SensorSettings
+from active_tactile.nodes.sensing.sensor_views import IMAGE, LIVE_SIGNAL
 from active_tactile.recordings import definitions, schema
 from active_tactile.recordings.options import ReadOptions, read_sensor_file
 from active_tactile.recordings.reading import open_bag

@@ -12,8 +12,8 @@ from active_tactile.hardware.shake import Shake, ShakeProfile
 from active_tactile.msg import Run, ShakeCommand, ShakeStatus
 from active_tactile.nodes.arm_shaker import ArmShaker, Settings
 from active_tactile.nodes.clients.stack import open_stack
+from active_tactile.nodes.interfaces import topics
 from active_tactile.nodes.robot_emulator import RobotEmulator
-from active_tactile.nodes.support import topics
 from active_tactile.resources import share_path
 from robot_bench import PATIENT
 

@@ -4,7 +4,7 @@ from active_tactile.features.grasp import grasp_features
 from active_tactile.inference import load_model
 from active_tactile.msg import Features
 from active_tactile.nodes.belief_estimator import BeliefEstimator
-from active_tactile.nodes.support import topics
+from active_tactile.nodes.interfaces import topics
 from active_tactile.resources import model_path
 from active_tactile.simulation.recording import simulate_grasps
 from active_tactile.viscosity import Viscometer, pipeline_of

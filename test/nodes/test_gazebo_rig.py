@@ -14,7 +14,7 @@ from active_tactile.errors import RunError
 from active_tactile.features.finding import MAX_REST_S
 from active_tactile.inference import load_model
 from active_tactile.nodes.clients.goal import GoalClient
-from active_tactile.nodes.support import topics
+from active_tactile.nodes.interfaces import topics
 from active_tactile.recordings.reading import read_grasps
 from active_tactile.resources import model_path, share_path
 from active_tactile.simulation.gazebo.processes import new_partition

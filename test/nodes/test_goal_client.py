@@ -10,7 +10,7 @@ from active_tactile.errors import InputError, RunError
 from active_tactile.nodes.clients import goal as goal_client
 from active_tactile.nodes.clients.goal import GoalClient
 from active_tactile.nodes.clients.stack import open_stack
-from active_tactile.nodes.support import topics
+from active_tactile.nodes.interfaces import topics
 from active_tactile.nodes.support.health import Health
 from graph_probe import PATIENCE_S
 

@@ -10,11 +10,12 @@ from rclpy.clock import ROSClock
 from rclpy.node import Node
 from rclpy.time import Time
 
+from active_tactile.hardware.load import ThreadLoad
 from active_tactile.msg import Heartbeat
 from active_tactile.nodes.clients.stack import open_stack
-from active_tactile.nodes.support import health, topics
+from active_tactile.nodes.interfaces import topics
+from active_tactile.nodes.support import health
 from active_tactile.nodes.support.health import Health, Watchdog
-from active_tactile.nodes.support.load import ThreadLoad
 from active_tactile.nodes.support.roster import Roster
 from graph_probe import PATIENCE_S, Probe
 

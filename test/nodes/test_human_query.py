@@ -13,7 +13,7 @@ from std_msgs.msg import String
 from active_tactile.errors import InputError
 from active_tactile.msg import TaskStep
 from active_tactile.nodes.human_query import HumanQuery
-from active_tactile.nodes.support import task_topics
+from active_tactile.nodes.interfaces import task_topics
 from active_tactile.tasks.lesson import Lesson
 from active_tactile.tasks.task_file import load_task
 from launching import launched

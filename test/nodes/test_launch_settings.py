@@ -10,10 +10,10 @@ from rclpy.node import Node
 from active_tactile.cli.main import main
 from active_tactile.errors import InputError
 from active_tactile.nodes.clients.stack import open_stack
-from active_tactile.nodes.support.launch_settings import resolve
-from active_tactile.nodes.support.parameter_file import read_settings
-from active_tactile.nodes.support.unknown_parameters import refuse_strays
+from active_tactile.nodes.settings.launch_settings import resolve
+from active_tactile.nodes.settings.unknown_parameters import refuse_strays
 from active_tactile.resources import share_path
+from active_tactile.tables.parameter_file import read_settings
 from graph_probe import PATIENCE_S
 from launching import installed, read_launch_file
 

@@ -4,7 +4,7 @@ import pytest
 from rclpy.node import Node
 
 from active_tactile.errors import InputError
-from active_tactile.nodes.support.parameters import declare, parameter
+from active_tactile.nodes.settings.parameters import declare, parameter
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from sensor_msgs.msg import JointState
 from active_tactile.features.grasp import grasp_features
 from active_tactile.inference import load_model
 from active_tactile.msg import ShakeStatus
+from active_tactile.nodes.interfaces import topics
 from active_tactile.nodes.preprocessor import Preprocessor
-from active_tactile.nodes.support import topics
-from active_tactile.nodes.support.sensor_views import LIVE_SIGNAL, RAW_CHANNEL, BusiestChannel
+from active_tactile.nodes.sensing.sensor_views import LIVE_SIGNAL, RAW_CHANNEL, BusiestChannel
 from active_tactile.resources import model_path
 from active_tactile.simulation.recording import simulate_grasps, simulate_samples
 from active_tactile.viscosity import pipeline_of

@@ -17,7 +17,7 @@ import numpy as np
 import pytest
 
 from active_tactile.errors import InputError, RunError
-from active_tactile.nodes.support import topics
+from active_tactile.nodes.interfaces import topics
 from active_tactile.nodes.support.health import wall_timer
 from robot_bench import robot_bench
 

@@ -11,9 +11,9 @@ from active_tactile.errors import InputError, RunError
 from active_tactile.hardware.sdh.joint_protocol import JOINTS
 from active_tactile.msg import Run
 from active_tactile.nodes.clients.hand import HandClient
+from active_tactile.nodes.interfaces import hand_topics, topics
 from active_tactile.nodes.sdh_hand import SdhHand
 from active_tactile.nodes.sdh_tactile import SdhTactile
-from active_tactile.nodes.support import hand_topics, topics
 from emulated_hand import PATIENCE_S, wait_for
 
 emulator = emulated_hand.emulator

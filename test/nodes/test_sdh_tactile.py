@@ -8,8 +8,8 @@ from rclpy.node import Node
 
 import emulated_hand
 from active_tactile.hardware.sdh.pads import EXISTS
+from active_tactile.nodes.interfaces import topics
 from active_tactile.nodes.sdh_tactile import IMAGE, SdhTactile
-from active_tactile.nodes.support import topics
 from emulated_hand import PATIENCE_S
 
 PATTERN = (np.arange(486) // 20 * 100 * EXISTS).astype(np.uint16)

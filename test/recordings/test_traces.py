@@ -7,9 +7,9 @@ import stand_ins
 from active_tactile.cli.main import main
 from active_tactile.errors import InputError
 from active_tactile.features.grasp import grasp_traces
-from active_tactile.features.mode import fit_mode
 from active_tactile.recordings.options import ReadOptions, read_corrections
 from active_tactile.recordings.reading import read_grasps
+from active_tactile.viscosity.fit.mode import fit_mode
 
 TIMES_S = np.arange(0, stand_ins.LENGTH_S, 0.02)
 SHAKEN = {

@@ -16,7 +16,7 @@ from active_tactile.simulation.recording import simulate_grasps
 from active_tactile.simulation.rig import CEILING
 from active_tactile.training.viscosity import TrainingSet, train_learnt_model, train_physical_model
 from active_tactile.viscosity import Viscometer, calibration_shakes, pipeline_of
-from active_tactile.viscosity.physics import BottleSize, slosh_mode
+from active_tactile.viscosity.damping import BottleSize, slosh_mode
 from benchmarks.viscosity_runs import Setting, closed_loop, record
 
 BRIEF = Setting(Limits(seconds=20))

@@ -13,7 +13,7 @@ from active_tactile.console.server import ConsoleServer
 from active_tactile.console.watch import StackWatch
 from active_tactile.errors import InputError
 from active_tactile.msg import Heartbeat
-from active_tactile.nodes.support import topics
+from active_tactile.nodes.interfaces import topics
 from active_tactile.nodes.support.health import BEAT_S, Health
 from active_tactile.nodes.support.roster import setup_of
 

@@ -13,8 +13,8 @@ from active_tactile.console.task_views import View
 from active_tactile.console.watch import ESTIMATOR, SELECTOR, RunWatch
 from active_tactile.msg import Belief, HandState, Run, ShakeSignal
 from active_tactile.nodes.bridges.bridge import Bridge
-from active_tactile.nodes.support import beliefs, hand_topics, topics
-from active_tactile.nodes.support.sensor_views import LIVE_SIGNAL, RAW_CHANNEL
+from active_tactile.nodes.interfaces import beliefs, hand_topics, topics
+from active_tactile.nodes.sensing.sensor_views import LIVE_SIGNAL, RAW_CHANNEL
 from active_tactile.probing.loop import MAX_SHAKES
 from active_tactile.probing.reading import JointDensity
 

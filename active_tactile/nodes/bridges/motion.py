@@ -17,7 +17,7 @@ from active_tactile.console.watch import SELECTOR, RunWatch
 from active_tactile.errors import InputError
 from active_tactile.hardware import confirmations
 from active_tactile.nodes.bridges.bridge import Bridge
-from active_tactile.nodes.support import hand_topics, topics
+from active_tactile.nodes.interfaces import hand_topics, topics
 from active_tactile.nodes.support.leases import LeaseHolder
 
 _PAGE_GONE = "the page that started it was closed, or lost its link"

@@ -7,7 +7,7 @@ from active_tactile.console import task_views
 from active_tactile.console.pages import Request
 from active_tactile.errors import InputError
 from active_tactile.nodes.bridges.bridge import Bridge
-from active_tactile.nodes.support import task_topics
+from active_tactile.nodes.interfaces import task_topics
 from active_tactile.srv import TaskAnswer, TaskEdit, TaskFollow
 from active_tactile.tasks.steps import tidy
 

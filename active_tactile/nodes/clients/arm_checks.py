@@ -17,9 +17,9 @@ from active_tactile.hardware.arm.pose import inactive
 from active_tactile.hardware.arm.readiness import Readiness
 from active_tactile.hardware.checks.findings import Finding, problem
 from active_tactile.nodes.clients.stack import Stack
-from active_tactile.nodes.support import topics
-from active_tactile.nodes.support.arm_driver import ArmDriver, best_effort, full_name
-from active_tactile.nodes.support.arm_settings import ArmSettings
+from active_tactile.nodes.devices.arm_driver import ArmDriver, best_effort, full_name
+from active_tactile.nodes.interfaces import topics
+from active_tactile.nodes.settings.arm_settings import ArmSettings
 
 _WAIT_S, _LISTEN_S = 2.0, 1.5
 _LEAST_RATE_HZ = 29.0  # 30, as a timer keeps it

@@ -25,14 +25,14 @@ from active_tactile.nodes.clients.discovery import running_in, the_only
 from active_tactile.nodes.clients.model_checks import check_model
 from active_tactile.nodes.clients.sensor_checks import check_sensor
 from active_tactile.nodes.clients.stack import Stack, open_stack
-from active_tactile.nodes.support import hand_topics, topics
-from active_tactile.nodes.support.config_files import (
+from active_tactile.nodes.interfaces import hand_topics, topics
+from active_tactile.nodes.settings.config_files import (
     check_names,
     check_readable,
     given_to,
     profile_path,
 )
-from active_tactile.nodes.support.models import NO_MODEL
+from active_tactile.nodes.settings.models import NO_MODEL
 from active_tactile.nodes.support.roster import setup_of
 
 T = TypeVar("T")

@@ -13,13 +13,13 @@ from unique_identifier_msgs.msg import UUID
 
 from active_tactile.action import EstimateViscosity
 from active_tactile.errors import InputError, RunError
+from active_tactile.hardware.load import ThreadLoad
 from active_tactile.msg import Heartbeat
 from active_tactile.nodes.clients.discovery import DISCOVERY_S
 from active_tactile.nodes.clients.stack import Stack
-from active_tactile.nodes.support import topics
+from active_tactile.nodes.interfaces import topics
 from active_tactile.nodes.support.health import BEAT_S, Watchdog, wall_timer
 from active_tactile.nodes.support.leases import LeaseHolder
-from active_tactile.nodes.support.load import ThreadLoad
 from active_tactile.nodes.support.process import interruptions
 
 _SILENCE_S = 5.0

@@ -15,7 +15,7 @@ from active_tactile.action import Grasp
 from active_tactile.errors import InputError, RunError
 from active_tactile.nodes.clients.discovery import DISCOVERY_S, find_namespace
 from active_tactile.nodes.clients.stack import Stack
-from active_tactile.nodes.support import hand_topics
+from active_tactile.nodes.interfaces import hand_topics
 from active_tactile.nodes.support.process import interruptions
 
 # sdh_hand sends feedback ten times a second.

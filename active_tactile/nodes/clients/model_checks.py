@@ -8,7 +8,7 @@ import numpy as np
 from active_tactile import meters, setups
 from active_tactile.errors import InputError
 from active_tactile.hardware.checks.findings import Finding
-from active_tactile.nodes.support.models import NO_MODEL
+from active_tactile.nodes.settings.models import NO_MODEL
 
 
 def check_model(

@@ -20,8 +20,8 @@ from active_tactile.nodes.clients.discovery import find_namespace
 from active_tactile.nodes.clients.goal import GoalClient
 from active_tactile.nodes.clients.hand import HandClient
 from active_tactile.nodes.clients.stack import Stack
+from active_tactile.nodes.interfaces import hand_topics, topics
 from active_tactile.nodes.recorder import Recorder
-from active_tactile.nodes.support import hand_topics, topics
 from active_tactile.nodes.support.roster import Roster
 from active_tactile.recordings.labels import label_fields
 from active_tactile.setups import of_rig

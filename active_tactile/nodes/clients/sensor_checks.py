@@ -10,7 +10,7 @@ from rclpy.node import Node
 
 from active_tactile.hardware.checks.findings import Finding, problem
 from active_tactile.nodes.clients.stack import Stack
-from active_tactile.nodes.support.sensor_input import SensorInput, SensorSettings
+from active_tactile.nodes.sensing.sensor_input import SensorInput, SensorSettings
 from active_tactile.sensors.channels import flaws
 from active_tactile.sensors.clocks import MAX_OFFSET_S
 from active_tactile.wording import listed

@@ -1,1 +1,1 @@
-"""What the nodes share: topics, parameters, heartbeats and the life of a process."""
+"""The life of a node: its process, its heartbeat, and the leases on motion."""

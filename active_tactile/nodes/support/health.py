@@ -13,9 +13,9 @@ from rclpy.exceptions import InvalidHandle
 from rclpy.node import Node
 from rclpy.timer import Timer
 
+from active_tactile.hardware.load import OVERLOADED, ThreadLoad
 from active_tactile.msg import Heartbeat
-from active_tactile.nodes.support import topics
-from active_tactile.nodes.support.load import OVERLOADED, ThreadLoad
+from active_tactile.nodes.interfaces import topics
 
 BEAT_S = 0.1
 _BEATS_PER_REPORT = 10

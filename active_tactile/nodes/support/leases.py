@@ -12,7 +12,7 @@ from collections.abc import Callable
 from rclpy.node import Node
 
 from active_tactile.msg import Heartbeat, Lease
-from active_tactile.nodes.support import topics
+from active_tactile.nodes.interfaces import topics
 from active_tactile.nodes.support.health import BEAT_S, Watchdog, wall_timer
 
 LEASE = topics.Topic(

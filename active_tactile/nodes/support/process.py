@@ -13,7 +13,7 @@ from rclpy.node import Node
 from threadpoolctl import threadpool_limits
 
 from active_tactile.errors import InputError, RunError
-from active_tactile.nodes.support.unknown_parameters import refuse_misspelt
+from active_tactile.nodes.settings.unknown_parameters import refuse_misspelt
 from active_tactile.resources import share_path
 
 

@@ -9,7 +9,7 @@ from rclpy.node import Node
 
 from active_tactile import setups
 from active_tactile.msg import Heartbeat
-from active_tactile.nodes.support import topics
+from active_tactile.nodes.interfaces import topics
 from active_tactile.nodes.support.health import BEAT_S, Watchdog, wall_timer
 
 # A node that was just heard for the first time may not have found all the others yet.

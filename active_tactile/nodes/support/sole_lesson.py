@@ -8,7 +8,7 @@ from rclpy.node import Node
 from std_msgs.msg import String
 
 from active_tactile.errors import InputError
-from active_tactile.nodes.support import task_topics
+from active_tactile.nodes.interfaces import task_topics
 
 
 class SoleLesson:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from active_tactile.simulation.liquid import Bottle
 from active_tactile.simulation.wrist import EMPTY_BOTTLE_KG, REACH_M, wrench_at
-from active_tactile.viscosity.physics import GRAVITY, section, slosh_mode
+from active_tactile.viscosity.damping import GRAVITY, section, slosh_mode
 
 # At a longer step the integrator would damp the slosh more than water does: see `Spring.for_step`.
 STEP_S = 0.002

@@ -1,0 +1,1 @@
+"""What the nodes share that drive a device, or stand in for one."""

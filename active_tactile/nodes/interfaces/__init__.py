@@ -1,0 +1,1 @@
+"""Topics, services and actions, and the conversions to and from their messages."""

@@ -1,0 +1,1 @@
+"""Listening to a sensor's topic, and publishing views of it."""

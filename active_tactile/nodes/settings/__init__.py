@@ -1,0 +1,1 @@
+"""The nodes' parameters, and the files and launch arguments that set them."""

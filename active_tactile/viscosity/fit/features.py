@@ -1,0 +1,90 @@
+"""Features of the whole run so far: the slosh's decay and resonance, and how sure the fit is."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from active_tactile.features.pipeline import Extractor, FeaturePipeline
+from active_tactile.features.trace import Trace
+from active_tactile.viscosity.fit.unknowns import UNKNOWNS, RigPrior
+
+_LEARNING_ROUNDS = 3
+_LEARNING_GRASPS = 150
+# In chi-squared.
+_LEAST_SLOSH_EVIDENCE, _LEAST_RINGING_EVIDENCE = 60.0, 30.0
+
+
+class RunValues(NamedTuple):
+    """What the shakes of a grasp say together. Radians are those of an equivalent tilt."""
+
+    decay_per_s: float
+    resonance_hz: float
+    decay_std_per_s: float
+    log_resonance_std: float
+    correlation: float
+    noise_rad: float  # the sensor's, over one second
+    unexplained: float  # the share of the signal's variance that is neither fitted nor noise
+    slosh_evidence: float  # how much worse a rigid body fits, in chi-squared
+    rig_surprise: float  # how far the rig's unknowns are from their prior, in chi-squared
+    wave_rad: float = 0.0  # the slosh as the last rest ends: its size
+    wave_phase_rad: float = 0.0  # and its phase
+
+    @property
+    def is_ring_down(self) -> bool:
+        """Without the arm's motion there is no scale, and all that is in radians is 0."""
+        return self.noise_rad == 0
+
+    @property
+    def sloshes(self) -> bool:
+        """If not, the decay and the resonance are those of noise."""
+        least = _LEAST_RINGING_EVIDENCE if self.is_ring_down else _LEAST_SLOSH_EVIDENCE
+        return self.slosh_evidence >= least
+
+
+@dataclass(frozen=True, eq=False)
+class RunFeatures(FeaturePipeline):
+    """The values are cumulative: those of a shake replace those of the shakes before it."""
+
+    kind = "run"
+    output_names = RunValues._fields
+
+    prior: RigPrior = field(default_factory=RigPrior.untrained)
+
+    def extract(self, trace: Trace) -> NDArray[np.float64]:
+        return self.extractor()(trace)
+
+    def extractor(self) -> Extractor:
+        # Only what fits shakes loads numba.
+        from active_tactile.viscosity.fit.memory import RunMemory
+
+        return RunMemory(self.prior)
+
+    def trained_on(self, grasps: Sequence[Sequence[Trace]]) -> Self:
+        from active_tactile.viscosity.fit.memory import RunMemory
+
+        shaken = [traces for traces in grasps if not traces[0].is_ring_down]
+        shaken = shaken[:: 1 + len(shaken) // (_LEARNING_GRASPS + 1)]
+        prior = self.prior
+        for _ in range(_LEARNING_ROUNDS if shaken else 0):
+            fits = []
+            for traces in shaken:
+                memory = RunMemory(prior)
+                for trace in traces:
+                    memory(trace)
+                fits.append(memory.posterior)
+            prior = prior.learnt(fits, self.prior)
+        return type(self)(prior)
+
+    def constants(self) -> dict[str, Any]:
+        rows = np.c_[self.prior.trends, self.prior.spreads]
+        return dict(zip(UNKNOWNS, rows.tolist(), strict=True))
+
+    @classmethod
+    def from_constants(cls, constants: Mapping[str, Any]) -> Self:
+        rows = np.asarray_chkfinite([constants[name] for name in UNKNOWNS], dtype=float)
+        if rows.shape != (len(UNKNOWNS), 4) or (rows[:, 3] <= 0).any():
+            raise ValueError("an unknown needs three trends and a positive spread")
+        return cls(RigPrior(rows[:, :3], rows[:, 3]))

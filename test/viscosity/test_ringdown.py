@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+from scipy.integrate import odeint
+
+from active_tactile.features.refusals import UnusableShake
+from active_tactile.viscosity.fit.ringdown import fit_ring_down, small_slosh
+
+
+def knocked(rng, rate_hz, decay=0.6, omega=7.0):
+    times = np.arange(0, 7, 1 / rate_hz)
+    since = np.maximum(times - 1, 0)
+    knock = 2 * np.exp(-(((times - 1.1) / 0.05) ** 2))
+    ringing = np.exp(-decay * since) * np.sin(omega * since)
+    return times, 500 + 0.02 * times + knock + ringing + rng.normal(0, 0.03, len(times))
+
+
+@pytest.mark.parametrize("rate_hz", [30, 1000])
+def test_the_ringing_after_the_knock_is_found_with_honest_errors(rate_hz):
+    rng = np.random.default_rng(0)
+    fits = [fit_ring_down(*knocked(rng, rate_hz)) for _ in range(12)]
+    truth = [0.6, np.log(np.hypot(0.6, 7) / 2 / np.pi)]
+    errors = np.array([[fit.decay_per_s, np.log(fit.resonance_hz)] for fit in fits]) - truth
+    scores = errors / np.sqrt([np.diag(fit.covariance) for fit in fits])
+    assert np.abs(errors).max() < 0.06
+    assert 0.5 < np.sqrt(np.mean(scores**2)) < 1.5
+
+
+def test_a_recording_that_ends_with_its_knock_is_refused():
+    times, signal = knocked(np.random.default_rng(0), 30)
+    with pytest.raises(UnusableShake, match="after its knock"):
+        fit_ring_down(times[:60], signal[:60])
+
+
+def with_quadratic_drag(rng, decay, drag, noise, overtone=0.0, omega=7.0):
+    def rates(state, _):
+        place, speed = state
+        return speed, -(2 * decay + drag * abs(speed)) * speed - omega**2 * place
+
+    times = np.arange(0, 10, 1 / 40)
+    place = odeint(rates, [1, 0], times)[:, 0]
+    return times, place + overtone * place**3 + rng.normal(0, noise, len(times))
+
+
+@pytest.mark.parametrize(
+    ("decay", "drag", "noise", "overtone"),
+    [(0.1, 0.7, 0.003, 0), (0.3, 0.4, 0.01, 0.5), (0.3, 0, 0.05, 0), (2.5, 0, 0.01, 0)],
+)
+def test_the_decay_of_small_waves_is_found_with_honest_errors(decay, drag, noise, overtone):
+    rng = np.random.default_rng(1)
+    signals = [with_quadratic_drag(rng, decay, drag, noise, overtone) for _ in range(6)]
+    fits = [small_slosh(fit_ring_down(*signal)) for signal in signals]
+    errors = np.array([[fit.decay_per_s, np.log(2 * np.pi * fit.resonance_hz)] for fit in fits])
+    errors -= [decay, np.log(7)]
+    # Strong drag also lowers the frequency, by a part in a thousand, which the fit leaves out.
+    scores = errors / np.sqrt(np.add([np.diag(fit.covariance) for fit in fits], [0, 1e-6]))
+    assert np.sqrt(np.mean(scores**2, axis=0)).max() < 2
+    assert abs(errors[:, 0].mean()) < 0.05 + 0.15 * decay
+
+
+def test_one_damped_sine_takes_the_loss_of_large_waves_for_decay():
+    signal = with_quadratic_drag(np.random.default_rng(0), 0.1, 0.7, 0.003)
+    assert fit_ring_down(*signal).decay_per_s > 0.3
