@@ -47,7 +47,7 @@ def kind_named(name: object) -> type[FeaturePipeline]:
 def stored_pipeline(stored: Mapping[str, Any]) -> FeaturePipeline:
     """The reverse of `to_dict`. Raises InputError for features that this release cannot compute."""
     kind = kind_named(stored.get("kind"))
-    if stored.get("version") != kind.version:
+    if stored.get("version") not in (kind.version, *kind.earlier_versions):
         raise InputError(
             f"the model's features are version {stored.get('version')!r}, and this release "
             f"computes version {kind.version}: upgrade active_tactile, or train the model again"

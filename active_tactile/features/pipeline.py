@@ -22,6 +22,7 @@ class FeaturePipeline(ABC):
     kind: ClassVar[str]
     output_names: ClassVar[tuple[str, ...]]
     version: ClassVar[int] = 1
+    earlier_versions: ClassVar[tuple[int, ...]] = ()  # whose constants `from_constants` reads too
     # Values in the signal's own units compare only between grasps that were scaled alike.
     opening_hz: ClassVar[float | None] = None
 

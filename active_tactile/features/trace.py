@@ -32,6 +32,8 @@ class Trace:
     commanded: Shake | None = None
     units_per_rad: float = 1.0  # A signal of 1 is so much in the sensor's own units,
     load: float = 0.0  # in which this is the size of its mean reading in the grasp's first shake.
+    wrench: Series | None = None  # (frames, 6) in N and N·m, bias included, if the sensor gives one
+    left_out: int = 0  # samples of the sensor or of the joint that were dropped as glitches
 
     @classmethod
     def of(cls, window: ShakeWindow, signal: Series) -> "Trace":
@@ -53,7 +55,9 @@ class Trace:
         felt = np.isfinite(signal)
         times_s = (window.frame_stamps_ns[felt] - origin_ns) / 1e9
         series = times_s, signal[felt], angles - pose_rad
-        return cls(window.shake, *series, origin_ns, onset_s, pose_rad, window.commanded)
+        wrench = window.sensor.wrenches(window.channels[felt])
+        trace = cls(window.shake, *series, origin_ns, onset_s, pose_rad, window.commanded)
+        return replace(trace, wrench=wrench, left_out=getattr(window, "left_out", 0))
 
     @property
     def frequency_hz(self) -> float:
@@ -64,9 +68,9 @@ class Trace:
         """What a meter is told: the commanded shake, at the measured frequency."""
         return replace(self.commanded or self.shake, frequency_hz=self.frequency_hz)
 
-    @property
-    def start_s(self) -> float:
-        return self.start_ns / 1e9
+    def seconds_after(self, earlier: "Trace") -> float:
+        """From the start of that trace to the start of this. A float would round a whole stamp."""
+        return (self.start_ns - earlier.start_ns) / 1e9
 
     @property
     def is_ring_down(self) -> bool:

@@ -53,6 +53,10 @@ class Sensor:
         """Which channels the slosh is looked for in."""
         return np.ones(count, dtype=bool)
 
+    def wrenches(self, frames: Frames) -> NDArray[np.float64] | None:
+        """(frames, 6): the force in N and the torque in N·m, if the channels are those."""
+        return None
+
     def grip_flaw(self, frames: Frames, imprint: NDArray[np.float64]) -> str:
         """Why the bottle did not sit as in the grasp's first shake, whose mean is `imprint`."""
         return ""

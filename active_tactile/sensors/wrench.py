@@ -36,6 +36,10 @@ class Wrench(Sensor):
     def signal_channels(self, count: int) -> NDArray[np.bool_]:
         return np.arange(count) >= (0 if self.fields else 3)
 
+    def wrenches(self, frames: Frames) -> NDArray[np.float64] | None:
+        """An axis that the sensor lacks, and fills with NaN, reads 0."""
+        return None if self.fields else np.nan_to_num(np.asarray(frames, dtype=float))
+
     def grip_flaw(self, frames: Frames, imprint: NDArray[np.float64]) -> str:
         if self.fields:
             return ""

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from active_tactile.features.pipeline import Extractor, FeaturePipeline
 from active_tactile.features.trace import Trace
-from active_tactile.viscosity.fit.unknowns import UNKNOWNS, RigPrior
+from active_tactile.viscosity.fit.unknowns import UNKNOWNS, Band, RigPrior
 
 _LEARNING_ROUNDS = 3
 _LEARNING_GRASPS = 150
@@ -20,7 +20,7 @@ _LEAST_SLOSH_EVIDENCE, _LEAST_RINGING_EVIDENCE = 60.0, 30.0
 class RunValues(NamedTuple):
     """What the shakes of a grasp say together. Radians are those of an equivalent tilt."""
 
-    decay_per_s: float
+    decay_per_s: float  # the part that is linear in the wave
     resonance_hz: float
     decay_std_per_s: float
     log_resonance_std: float
@@ -31,6 +31,23 @@ class RunValues(NamedTuple):
     rig_surprise: float  # how far the rig's unknowns are from their prior, in chi-squared
     wave_rad: float = 0.0  # the slosh as the last rest ends: its size
     wave_phase_rad: float = 0.0  # and its phase
+    # With a wrench only:
+    force_x_n: float = 0.0  # the mean force at the pose, bias included
+    force_y_n: float = 0.0
+    force_z_n: float = 0.0
+    force_noise_n: float = 0.0  # over one second
+    level: float = 0.0  # the sine of the rocking axis's angle from the vertical
+    lever_m: float = 0.0  # the rigid load's centre below the axis
+    slosh_n_per_rad: float = 0.0  # the free slosh's sideways force, by the surface's tilt
+    # With any sensor:
+    largest_wave_rad: float = 0.0
+    other_decay_per_s: float = 0.0  # what friction and eddies add to the decay of that wave
+    delay_s: float = 0.0  # of the sensor's stamps against the arm's
+    tone_hz: float = 0.0  # a steady tone that was taken out of the signal; 0 if there was none
+    left_out: float = 0.0  # samples that were dropped as glitches
+    disagreement: float = 0.0  # the worst between two views of the run, in chi-squared
+    uncaused: float = 0.0  # the share of the ringing that began with no motion to cause it
+    on_bound: float = 0.0  # 1 + the place in UNKNOWNS of one that ended on its bound, or 0
 
     @property
     def is_ring_down(self) -> bool:
@@ -49,9 +66,19 @@ class RunFeatures(FeaturePipeline):
     """The values are cumulative: those of a shake replace those of the shakes before it."""
 
     kind = "run"
+    version = 2
+    earlier_versions = (1,)
     output_names = RunValues._fields
 
     prior: RigPrior = field(default_factory=RigPrior.untrained)
+    band: Band = field(default_factory=Band)
+
+    @classmethod
+    def for_resonances(
+        cls, low_hz: float, high_hz: float, shallow: bool, **rig: tuple[float, float]
+    ) -> Self:
+        """For a container that rings in this band. `rig` gives some unknowns a mean and spread."""
+        return cls(RigPrior.untrained(**rig), Band(float(low_hz), float(high_hz), bool(shallow)))
 
     def extract(self, trace: Trace) -> NDArray[np.float64]:
         return self.extractor()(trace)
@@ -76,15 +103,15 @@ class RunFeatures(FeaturePipeline):
                     memory(trace)
                 fits.append(memory.posterior)
             prior = prior.learnt(fits, self.prior)
-        return type(self)(prior)
+        return type(self)(prior, self.band)
 
     def constants(self) -> dict[str, Any]:
         rows = np.c_[self.prior.trends, self.prior.spreads]
-        return dict(zip(UNKNOWNS, rows.tolist(), strict=True))
+        return {"band": list(self.band), **dict(zip(UNKNOWNS, rows.tolist(), strict=True))}
 
     @classmethod
     def from_constants(cls, constants: Mapping[str, Any]) -> Self:
         rows = np.asarray_chkfinite([constants[name] for name in UNKNOWNS], dtype=float)
         if rows.shape != (len(UNKNOWNS), 4) or (rows[:, 3] <= 0).any():
             raise ValueError("an unknown needs three trends and a positive spread")
-        return cls(RigPrior(rows[:, :3], rows[:, 3]))
+        return cls(RigPrior(rows[:, :3], rows[:, 3]), Band(*constants.get("band", ())))

@@ -46,7 +46,7 @@ class RunMemory:
         self.fitted: Array | None = None
         self._traces: list[Trace] = []
         self._last: tuple[Solver, Solution] | None = None
-        self._grasped_s, self._shakes = 0.0, 0
+        self._shakes = 0
         self._earlier = self._totals = _Totals()
 
     def __call__(self, trace: Trace) -> Array:
@@ -55,33 +55,37 @@ class RunMemory:
     def _add(self, trace: Trace) -> RunValues:
         starts = []
         if self._last is None:
-            self._grasped_s = trace.start_s
+            self._first = trace
         elif self._continues(trace):
             starts.append(self._last[1].unknowns)
         else:
             solver, unknowns = self._last[0], self._last[1].unknowns
             adjoins = self._adjoins(trace)
-            state = solver.state_at(unknowns, trace.start_s - MARGIN_S) if adjoins else np.zeros(6)
+            state = (
+                solver.state_at(unknowns, solver.stretch.start_of(trace) - MARGIN_S)
+                if adjoins
+                else np.zeros(6)
+            )
             starts.append(np.r_[unknowns[:SHARED], state])
             self._prior, self._traces, self._earlier = self.posterior, [], self._totals
         self._traces.append(trace)
         self._shakes += 1
         stretch = FitWindow(self._traces)
-        solver = Solver(stretch, self._prior, self._grasped_s)
+        solver = Solver(stretch, self._prior, -stretch.start_of(self._first))
         if self._shakes <= 2:  # One short shake may have misled the first fit.
             starts.append(scanned_start(solver))
         solution = min(map(solver.solve, starts), key=lambda each: each.cost)
         self._last, self.posterior = (solver, solution), solution.shared
-        times_s = trace.times_s + (trace.start_s - stretch.origin_s)
+        times_s = trace.times_s + stretch.start_of(trace)
         self.fitted = trace.signal - np.interp(times_s, stretch.times_s, solution.residuals)
         return self._values(solver, solution)
 
     def _adjoins(self, trace: Trace) -> bool:
         last = self._traces[-1]
-        return 0 < trace.start_s - last.start_s < last.times_s[-1] + _LONGEST_GAP_S
+        return 0 < trace.seconds_after(last) < last.times_s[-1] + _LONGEST_GAP_S
 
     def _continues(self, trace: Trace) -> bool:
-        span_s = trace.start_s + trace.times_s[-1] - self._traces[0].start_s
+        span_s = trace.seconds_after(self._traces[0]) + trace.times_s[-1]
         fits = span_s < _LONGEST_STRETCH_S and len(self._traces) < _MOST_SHAKES
         return self._adjoins(trace) and bool(fits)
 
@@ -102,7 +106,7 @@ class RunMemory:
         decay_std, resonance_std = np.sqrt(np.diag(covariance))
         white = solution.noise.min()
         departures = (unknowns[2:SHARED] - self._rig.means(unknowns[:2])) / self._rig.spreads
-        ended_s = last.start_s + last.onset_s + last.shake.period_s
+        ended_s = stretch.start_of(last) + last.onset_s + last.shake.period_s
         level, flow = solver.state_at(unknowns, ended_s)[::3]
         return RunValues(
             decay,

@@ -47,7 +47,7 @@ class Solver:
 
     def __init__(self, stretch: FitWindow, prior: Gaussian, grasped_s: float) -> None:
         self.stretch = stretch
-        held_s = np.maximum(stretch.times_s + (stretch.origin_s - grasped_s), 0)
+        held_s = np.maximum(stretch.times_s + grasped_s, 0)
         since = stretch.shake_of_frame >= np.unique(stretch.shake_of_frame)[:, None]
         self._gain_shapes = np.vstack([np.exp(-held_s / forward.CREEP_TIMES_S[-1]), held_s, since])
         spreads = np.r_[_START_SPREADS_RAD, 30, [GAIN_STEP] * (len(since) - 1)]
@@ -117,7 +117,7 @@ class Solver:
 
     def state_at(self, unknowns: Array, time_s: float) -> Array:
         """The unknowns of START for a stretch whose origin is at this time."""
-        steps = round((time_s - self.stretch.origin_s) / STEP_S) + 1
+        steps = round(time_s / STEP_S) + 1
         arm = np.pad(self.stretch.arm, [(0, 0), (0, steps)])[:, :steps]
         return waves(unknowns[None], arm)[1][0, :, :3].ravel()
 

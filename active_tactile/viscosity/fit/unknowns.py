@@ -70,6 +70,17 @@ def place_of(decay_per_s: Array | float, omega_rad_s: Array | float) -> Array:
     return np.log(np.array([decay_per_s + DECAY_OFFSET_PER_S, omega_rad_s / USUAL_RAD_S])).T
 
 
+class Band(NamedTuple):
+    """The resonances that a container may have. Shallow liquid steepens, and deep liquid does not.
+
+    The default is a lying bottle's, which is what every model of version 1 knew.
+    """
+
+    low_hz: float = 0.5
+    high_hz: float = 2.5
+    shallow: bool = True
+
+
 class Gaussian(NamedTuple):
     mean: Array
     precision: Array

@@ -22,10 +22,10 @@ _SMOOTHERS = np.linalg.pinv(np.vander(_AROUND_S, 5, increasing=True))[[0, 2]] * 
 
 
 class FitWindow:
-    """Times count from `origin_s`. `signal` is without each shake's own offset and drift."""
+    """Times count from MARGIN_S before the first trace. `signal` is without its drift."""
 
     def __init__(self, traces: Sequence[Trace]) -> None:
-        self.origin_s = traces[0].start_s - MARGIN_S
+        self.first = traces[0]
         times, signals = zip(*map(self._frames, traces), strict=True)
         self.times_s = np.concatenate(times)
         self.shake_of_frame = np.repeat(np.arange(len(times)), list(map(len, times)))
@@ -34,6 +34,9 @@ class FitWindow:
         self.drift = block_diag(*map(drift_basis, times, degrees))
         self.signal = self.less_drift(np.concatenate(signals))
         self.arm = self._arm(traces)  # (2, steps): the angle and its acceleration
+
+    def start_of(self, trace: Trace) -> float:
+        return trace.seconds_after(self.first) + MARGIN_S
 
     def less_drift(self, series: Array) -> Array:
         return series - series @ self.drift @ self.drift.T
@@ -69,7 +72,7 @@ class FitWindow:
 
     def _frames(self, trace: Trace) -> tuple[Array, Array]:
         inside = trace.times_s > trace.times_s[0] + _EDGE_S
-        times_s = trace.times_s[inside] + (trace.start_s - self.origin_s)
+        times_s = trace.times_s[inside] + self.start_of(trace)
         return thinned(times_s, trace.signal[inside], STEP_S)
 
     def _arm(self, traces: Sequence[Trace]) -> Array:
@@ -79,7 +82,7 @@ class FitWindow:
             early_s = np.linspace(min(trace.onset_s, 0) - ANGLE_STEP_S, 0, 10, endpoint=False)
             own_s = np.r_[early_s, np.arange(len(trace.even_angles_rad)) * ANGLE_STEP_S]
             shake = trace.commanded or trace.shake
-            times.append(own_s + (trace.start_s - self.origin_s))
+            times.append(own_s + self.start_of(trace))
             angles += [shake.motion(early_s - trace.onset_s)[0], trace.even_angles_rad]
         around_s = np.arange(0, self.times_s[-1] + MARGIN_S, STEP_S) + _AROUND_S[:, None]
         return _SMOOTHERS @ np.interp(around_s, np.concatenate(times), np.concatenate(angles), 0, 0)
