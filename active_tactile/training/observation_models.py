@@ -64,10 +64,12 @@ class PlainFit:
         return tuple(zip(self.sample[rows].tolist(), columns.tolist(), strict=True))[:5]
 
     def gp(self, *, optimise: bool) -> GaussianProcess:
-        """In the user's units. With `optimise`, pseudo-inputs that fall short are moved."""
+        """In the user's units. With `optimise`, it rests on as few pseudo-inputs as reproduce the
+        kernel, which keeps its file small, and they are moved if 500 fall short.
+        """
         data, design = self.data, _design(self.data, self.data.states)
         inputs = design.points
-        if len(inputs) > MAX_INPUTS:
+        if optimise or len(inputs) > MAX_INPUTS:
             inducing = pick_inputs(design, self.outputs)
             inputs = inducing.points
             if optimise and not inducing.exact:
