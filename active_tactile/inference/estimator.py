@@ -18,7 +18,7 @@ from active_tactile.inference.joint.method import JointMethod
 from active_tactile.inference.method import Method
 from active_tactile.inference.model import Model
 from active_tactile.inference.paper.checked import CheckedMethod
-from active_tactile.inference.stopping import StoppingRule
+from active_tactile.inference.stopping import Targets
 from active_tactile.inference.units import Units
 
 METHODS = ("joint", "gaussian", "particle")
@@ -118,7 +118,7 @@ class Estimator:
         no action would tell `min_information` nats for each unit of its cost (by default, when
         none would tell much); or when it stays outside the model.
         """
-        rule = StoppingRule(self.model.state_names, width, probability, min_information)
+        rule = Targets(self.model.state_names, width, probability, min_information)
         actions = self._units.actions(candidates)
         prices = np.ones(len(actions)) if costs is None else self._units.costs(costs, actions)
         return rule.reason(self.belief, self.steps, self.information(candidates), prices)

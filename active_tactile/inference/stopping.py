@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from numbers import Real
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,8 +19,23 @@ _MIN_STEPS_OUTSIDE = 3
 _LITTLE_NATS, _LITTLE_NATS_WITH_TARGET = 0.05, 0.002
 
 
+def should_stop(
+    steps: int, *, outside: bool, precise: bool, little_left: bool
+) -> Literal["precise", "little_left", ""]:
+    """The rule of every run, by shakes or by hand: why it has measured enough, if it has.
+
+    `precise`: the answer is as precise as was asked, which counts for nothing `outside` the model.
+    `little_left`: no further step is expected to tell much.
+    """
+    if steps < _MIN_STEPS:
+        return ""
+    if precise and not outside:
+        return "precise"
+    return "little_left" if little_left else ""
+
+
 @dataclass(frozen=True)
-class StoppingRule:
+class Targets:
     """See `Estimator.stop_reason`."""
 
     state_names: tuple[str, ...]
@@ -34,19 +50,20 @@ class StoppingRule:
             raise InputError(f"a probability lies between 0 and 1, unlike {self.probability!r}")
 
     def reason(self, belief: Belief, steps: int, information: Array, costs: Array) -> str | None:
-        if belief.outside_model:
-            return "; ".join(belief.causes) if steps >= _MIN_STEPS_OUTSIDE else None
-        if steps < _MIN_STEPS:
-            return None
         if belief.probabilities:
-            if max(belief.probabilities.values()) >= self.probability:
-                return "the answer is as sure as asked"
-        elif self.width is not None and (np.diff(belief.interval())[:, 0] <= self._widths).all():
-            return "the interval is as narrow as asked"
-        aiming = belief.probabilities or self.width is not None
+            aiming, precise = True, max(belief.probabilities.values()) >= self.probability
+        else:
+            aiming = self.width is not None
+            precise = aiming and bool((np.diff(belief.interval())[:, 0] <= self._widths).all())
         least = _LITTLE_NATS_WITH_TARGET if aiming else _LITTLE_NATS
         needed = least if self.min_information is None else self.min_information * costs
-        return "more would tell little" if (information < needed).all() else None
+        outside = belief.outside_model
+        little_left = steps >= _MIN_STEPS_OUTSIDE if outside else bool((information < needed).all())
+        reached = "the answer is as sure" if belief.probabilities else "the interval is as narrow"
+        return {
+            "precise": f"{reached} as asked",
+            "little_left": "; ".join(belief.causes) or "more would tell little",
+        }.get(should_stop(steps, outside=outside, precise=precise, little_left=little_left))
 
     @property
     def _widths(self) -> Array:
