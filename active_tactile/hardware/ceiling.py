@@ -6,10 +6,18 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from active_tactile.hardware.arm.limits import malformation, peaks
+from active_tactile.hardware.arm.limits import (
+    MAX_FREQUENCY_HZ,
+    SLOW_HZ,
+    malformation,
+    own_acceleration,
+    peaks,
+)
 from active_tactile.hardware.shake import Shake, ShakeProfile
 
 SETUP_KEY = "ceiling"
+POSTURE_KEY = "posture"
+STATES_A_CYCLE = 8  # with fewer, a guard may see a peak 8% short, and a fit cannot interpolate
 _ROUNDING = 1 + 1e-9
 
 
@@ -17,24 +25,50 @@ _ROUNDING = 1 + 1e-9
 class Ceiling:
     """The defaults are a real rig's. With `only`, nothing but the frequency may change.
 
-    The speed and acceleration bound a shake, and the brake from any moment of it.
+    `speed_rad_s` and `acceleration_rad_s2` are the arm's: they bound a shake, and the brake from
+    any moment of it. Above 1.1 Hz, a shake with its fades has at most `fast_acceleration_rad_s2`,
+    or if that is not set, the acceleration that `amplitude_rad` has at 1.1 Hz.
     """
 
     amplitude_rad: float = 0.04
-    frequency_hz: float = 1.1
+    frequency_hz: float = SLOW_HZ
     duration_s: float = 5.0
     speed_rad_s: float = math.inf
     acceleration_rad_s2: float = math.inf
     only: ShakeProfile | None = None
+    fast_acceleration_rad_s2: float | None = None
+    joint_rate_hz: float = math.inf  # stated only if it is too low for some shakes
+
+    @property
+    def fastest_rad_s2(self) -> float:
+        """The most acceleration that a shake above 1.1 Hz may have."""
+        return self.fast_acceleration_rad_s2 or self.amplitude_rad * (2 * math.pi * SLOW_HZ) ** 2
 
     def largest_amplitude_rad(self, shake: Shake) -> float:
         """Of a shake with this frequency and timing."""
+        unit, largest_rad = replace(shake, amplitude_rad=1.0), self.amplitude_rad
+        if shake.frequency_hz > SLOW_HZ * _ROUNDING:
+            largest_rad = min(largest_rad, self.fastest_rad_s2 / own_acceleration(unit))
         if self.speed_rad_s == self.acceleration_rad_s2 == math.inf:
-            return self.amplitude_rad
-        _, speed, acceleration = peaks(replace(shake, amplitude_rad=1.0)) * _ROUNDING**2
-        return min(
-            self.amplitude_rad, self.speed_rad_s / speed, self.acceleration_rad_s2 / acceleration
-        )
+            return largest_rad
+        _, speed, acceleration = peaks(unit) * _ROUNDING**2
+        return min(largest_rad, self.speed_rad_s / speed, self.acceleration_rad_s2 / acceleration)
+
+    def too_slow_for(self, frequency_hz: float) -> str:
+        """Why no shake may be this fast, with the remedy; or nothing."""
+        if frequency_hz > self.frequency_hz * _ROUNDING:
+            return (
+                f"{frequency_hz:.3g} Hz is above this rig's ceiling of {self.frequency_hz:g} Hz: "
+                "if the arm and its load may shake that fast, add the line `max_frequency_hz: "
+                f"{math.ceil(round(2 * frequency_hz, 6)) / 2}` to the `config:=` file"
+            )
+        if (needed_hz := STATES_A_CYCLE * frequency_hz) > self.joint_rate_hz:
+            return (
+                f"the arm's joint states come {self.joint_rate_hz:.0f} times a second, and a shake "
+                f"at {frequency_hz:.3g} Hz needs {math.ceil(needed_hz)}: set `joint_states_topic` "
+                "to the driver's own topic, or raise its rate"
+            )
+        return ""
 
     def flaw(self, shake: Shake) -> str:
         """Why the shake is not allowed, or nothing."""
@@ -44,8 +78,9 @@ class Ceiling:
             return flaw
         if self.only and shake.profile != self.only:
             return "on this arm only a shake's frequency may change"
+        if flaw := self.too_slow_for(shake.frequency_hz):
+            return flaw
         for name, unit, most in [
-            ("frequency_hz", "Hz", self.frequency_hz),
             ("duration_s", "s", self.duration_s),
             ("amplitude_rad", "rad", self.largest_amplitude_rad(shake)),
         ]:
@@ -65,3 +100,16 @@ class Ceiling:
             return cls(usual.amplitude_rad, duration_s=usual.duration_s, only=usual)
         stated = json.loads(setup[SETUP_KEY])
         return cls(**stated | {"only": stated["only"] and ShakeProfile(**stated["only"])})
+
+
+def slosh_refusal(setup: Mapping[str, Any], resonance_hz: float) -> str:
+    """Why the rig of these heartbeats cannot drive a slosh up to this resonance, or nothing.
+
+    It names all that is known before a shake: the pose, the ceiling and the joint states' rate.
+    """
+    too_slow = Ceiling.from_setup(setup).too_slow_for(min(resonance_hz, MAX_FREQUENCY_HZ))
+    reasons = [
+        setup.get(POSTURE_KEY, ""),
+        too_slow and f"this container needs fast shakes, but {too_slow}",
+    ]
+    return "; ".join(filter(None, reasons))

@@ -12,13 +12,13 @@ from enum import Enum
 import numpy as np
 
 from active_tactile.hardware.arm.braking import Braking
-from active_tactile.hardware.arm.limits import Arm, UnsafeMotion
+from active_tactile.hardware.arm.limits import Arm, UnsafeMotion, start_s
 from active_tactile.hardware.arm.readiness import Readiness
 from active_tactile.hardware.arm.tracking import STRAY_RAD, Following, strayed
 from active_tactile.hardware.arm.trajectory import Array, Trajectory
 from active_tactile.hardware.arm.turns import PATIENCE_S, Command, Turn, Turns
 from active_tactile.hardware.ceiling import Ceiling
-from active_tactile.hardware.shake import ShakeProfile
+from active_tactile.hardware.shake import Shake, ShakeProfile
 
 __all__ = ["Command", "Outcome", "Shaker", "Timing", "Turn"]
 
@@ -70,6 +70,7 @@ class Shaker:
         self._send, self._report = send, report
         self.readiness = Readiness(arm, profile, ceiling, timing.joint_timeout_s, timing.simulated)
         self.joints = self.readiness.joints
+        self.external = False  # whether the controller shakes by itself, and begins at once
         self._turns = Turns()
         self._run_pose_rad: Array | None = None
         self._idle_since_s = -np.inf  # since the wanted shake could have begun
@@ -105,6 +106,10 @@ class Shaker:
         idle = not (self._turns.wanted or self._sent)
         reasons = [self._lasting_doubt, self.emergency]
         return "; ".join(filter(None, reasons)) or self.readiness.hindrance * idle
+
+    def start_s(self, command: Command) -> float:
+        """How long after it is sent this shake's sine begins."""
+        return 0.0 if self.external else start_s(self._shake_of(command))
 
     def on_joints(
         self,
@@ -208,10 +213,13 @@ class Shaker:
         if not (command := self._turns.due()):
             return
         waiting_for = self._run_silence(now_s, self.timing.run_timeout_s / 2)
-        if not (waiting_for := waiting_for or self.readiness.delay(now_s)):
+        if not (waiting_for := waiting_for or self.readiness.delay(self._shake_of(command), now_s)):
             self._begin(command, now_s)
         elif now_s - self._idle_since_s > max(PATIENCE_S, self.timing.run_timeout_s):
             self.stop(waiting_for, now_s)
+
+    def _shake_of(self, command: Command) -> Shake:
+        return (command.profile or self.profile).at(command.frequency_hz)
 
     def _begin(self, command: Command, now_s: float) -> None:
         pose, self._turns.served = self.readiness.pose, command.turn
@@ -222,8 +230,8 @@ class Shaker:
         if np.abs(offsets).max() > STRAY_RAD:
             self.stop(strayed(self.arm, offsets, int(np.abs(offsets).argmax())), now_s)
             return
-        profile = command.profile or self.profile
-        command, shake = replace(command, profile=profile), profile.at(command.frequency_hz)
+        shake = self._shake_of(command)
+        command = replace(command, profile=shake.profile)
         try:
             trajectory = self.readiness.trajectory(shake)
         except UnsafeMotion as error:
@@ -231,8 +239,9 @@ class Shaker:
             return
         # Delays count from the newest joint state, which may be as old as is tolerated.
         max_delay_s = min(self.timing.joint_timeout_s + _LAG_S, PATIENCE_S)
-        centre_rad = self.joints.positions if self.joints.at_rest else pose.measured_rad
-        following = Following(self.arm, shake, self.joints, centre_rad, max_delay_s)
+        delays_s = self.start_s(command), start_s(shake) + max_delay_s
+        centre_rad = self.joints.rest_rad if self.joints.at_rest else pose.measured_rad
+        following = Following(self.arm, shake, self.joints, centre_rad, delays_s)
         self._shake, self._braking = (command, following, pose.commanded_rad), None
         self._report(command, Outcome.STARTED, "")
         self._start(trajectory, now_s)
@@ -250,7 +259,7 @@ class Shaker:
 
         if self.timing.simulated:  # It may already have reached the shake's end, and brake there.
             send(0.0, now_s, sent.duration_s - elapsed_s)
-        elif now_s < (ends_s := sent.wall_s + duration_s + _OVERRUN_S):
+        elif now_s < (ends_s := sent.wall_s + start_s(following.shake) + duration_s + _OVERRUN_S):
             self._braking = command, Braking(following, send, now_s, ends_s)
             self._pursue_brake(now_s)
 

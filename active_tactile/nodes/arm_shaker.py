@@ -10,7 +10,7 @@ from sensor_msgs.msg import JointState
 
 from active_tactile.hardware.arm.braking import COPY_EVERY_S
 from active_tactile.hardware.arm.trajectory import Trajectory
-from active_tactile.hardware.ceiling import Ceiling
+from active_tactile.hardware.ceiling import POSTURE_KEY, Ceiling
 from active_tactile.hardware.shake import Shake
 from active_tactile.hardware.shaker import Command, Outcome, Shaker, Turn
 from active_tactile.msg import Run, ShakeCommand, ShakeStatus
@@ -55,6 +55,7 @@ class ArmShaker(Node):
             self._trajectories = settings.trajectories.publisher(self)
         else:  # That controller sets off by itself, and waiting would only miss the start.
             self._shaker.readiness.fresh_s = settings.joint_timeout_s
+            self._shaker.external = True
         self._intake = Intake(self, self._on_joints, lambda: None).listen(settings.joint_states)
         self._relay = topics.JOINT_STATES.publisher(self) if self._driver.relays else None
         topics.RUN.subscribe(self, self._on_run)
@@ -98,6 +99,8 @@ class ArmShaker(Node):
         self.health.setup |= self._driver.setup()
         if (ceiling := shaker.readiness.ceiling) and ceiling is not self._stated:
             self.health.setup |= ceiling.to_setup()
+            posture = shaker.arm.posture(shaker.pose_rad)
+            self.health.setup[POSTURE_KEY] = posture.fault if posture else ""
             self._stated = ceiling
         self.health.values["pose_rad"] = self.health.setup.get("pose_rad")
         # Discovery takes a moment, which is no reason to log an error at every start.
@@ -127,7 +130,8 @@ class ArmShaker(Node):
             joint=self.settings.rocking_joint,
             frequency_hz=command.frequency_hz,
         )
-        status.header.stamp = topics.to_stamp(self._shaker.joints.stamp_ns)
+        start_ns = round(1e9 * self._shaker.start_s(command))
+        status.header.stamp = topics.to_stamp(self._shaker.joints.stamp_ns + start_ns)
         self._status.publish(status)
         if reason and reason == self._shaker.emergency:
             self.get_logger().error(reason)

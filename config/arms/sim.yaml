@@ -9,7 +9,8 @@
     simulated: true
     # As far as the simulated liquid was checked against an independent solver.
     max_amplitude_rad: 0.08
-    max_frequency_hz: 2.5
+    max_frequency_hz: 5.0
+    max_acceleration_rad_s2: 10.0
     max_duration_s: 10.0
     # Nothing can be harmed, and a busy computer should not end a goal.
     joint_timeout_s: 5.0

@@ -207,7 +207,7 @@ def test_a_command_carries_its_own_shake(bench):
 @pytest.mark.parametrize(
     ("ceiling", "frequency_hz", "profile", "reason"),
     [
-        (Ceiling(), 1.2, None, "frequency_hz is 1.2, above"),
+        (Ceiling(), 1.2, None, "add the line `max_frequency_hz: 1.5`"),
         (Ceiling(), 1.0, ShakeProfile(0.041), "amplitude_rad is 0.041, above"),
         (Ceiling(), 1.0, ShakeProfile(duration_s=6), "duration_s is 6, above"),
         (Ceiling(0.1, 3), 2.5, ShakeProfile(0.05), "°/s²"),

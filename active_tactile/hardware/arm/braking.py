@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from active_tactile.hardware.arm.joint_states import STILL_RAD, STILL_S
 from active_tactile.hardware.arm.limits import LONGEST_BRAKE_S, SHORTEST_BRAKE_S
 from active_tactile.hardware.arm.tracking import Following
 
@@ -37,27 +38,33 @@ class Braking:
         self._following, self._send = following, send
         self._first_s, self._ends_s = now_s, ends_s
         self._began_s, self._sent_s, self._copies = now_s, -np.inf, 0
+        # Rest is judged finely enough for this shake, which may be smaller than STILL_RAD.
+        self._still_rad = min(STILL_RAD, following.tolerance_rad)
+        self._still_at_rad, self._moved_s = np.nan, now_s
         self.confirmed = self.over = False
         self.failure = ""
 
     def step(self, now_s: float) -> None:
         following, settled_s = self._following, self._began_s + _SETTLE_S
+        joints, rocking = following.joints, following.arm.rocking
+        if not abs(joints.positions[rocking] - self._still_at_rad) <= self._still_rad:
+            self._still_at_rad, self._moved_s = joints.positions[rocking], joints.heard_s
         if now_s < settled_s:
             self._copy(now_s)
             return
-        joints, rocking = following.joints, following.arm.rocking
         overdue = now_s - self._first_s > _GIVE_UP_S
         if joints.age_s(now_s) < _SEEN_S and not joints.doubt:
-            moved = joints.moved_s > settled_s
+            moved_s = max(self._moved_s, joints.moved_s[rocking])
             # A brake would take the arm from whoever moves its other joints, or has moved it away.
-            again = bool(moved[rocking]) and moved.sum() == 1 and following.is_near
-            self.confirmed = joints.at_rest and not again
+            taken = np.delete(joints.moved_s, rocking).max(initial=-np.inf) > settled_s
+            again = bool(moved_s > settled_s and not taken and following.is_near)
+            self.confirmed = joints.at_rest and joints.heard_s - moved_s >= STILL_S and not again
             if self.confirmed:
                 self.failure = ""
             elif again and overdue:
                 self.failure = "the arm does not obey its brake: press the emergency stop"
             stopped = bool(following.fault()) and self.confirmed and following.is_back
-            slowed = now_s - joints.moved_s[rocking] < _SETTLE_S and following.is_near
+            slowed = now_s - moved_s < _SETTLE_S and following.is_near
             self.over = stopped or (now_s > self._ends_s and not slowed)
         else:
             again = not (self.confirmed or overdue)

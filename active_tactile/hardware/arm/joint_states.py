@@ -16,6 +16,7 @@ from active_tactile.hardware.arm.trajectory import Array
 STILL_RAD = 0.002  # an arm that stays within this for STILL_S is at rest
 STILL_S = 0.2
 LEAST_RATE_HZ = 15.0  # joint_state_publisher's made-up states come at 10 Hz
+_NOISE_REACH = 5.5  # standard deviations, which one state in 25 million exceeds
 _JITTER_S = 0.02  # of stamps that a driver takes on arrival
 _OVER_LIMITS = 2.0  # what only a false state can show, as a multiple of the arm's limits
 _FORGETTING = 0.1  # seconds of a steady delay that are put down to the clocks, each second
@@ -30,6 +31,7 @@ class JointStates:
     def __init__(self, arm: Arm, timeout_s: float, simulated: bool = False) -> None:
         self.joints, self._timeout_s, self._simulated = arm.joints, timeout_s, simulated
         self._top_speeds, self._top_accelerations = _OVER_LIMITS * arm.rate_limits
+        self._rocking = arm.rocking
         self.sources = Sources()
         self.positions = np.full(len(arm.joints), np.nan)
         self.stamp_ns = 0
@@ -41,12 +43,32 @@ class JointStates:
         self._steps_s: deque[float] = deque(maxlen=9)
         self._still_at, self._still_since_ns = self.positions, 0
         self._disputed_ns = 0
+        self._recent: deque[tuple[int, float]] = deque(maxlen=256)  # the rocking joint's, by clock
+        self._noises_rad: deque[float] = deque(maxlen=256)
         # The last two states to arrive, each with the time since the one before.
         self._latest = (self.positions, 0.0), (self.positions, 0.0)
 
     @property
     def at_rest(self) -> bool:
         return self.clock_ns - max(self._still_since_ns, self._disputed_ns) >= STILL_S * 1e9
+
+    @property
+    def rest_rad(self) -> Array:
+        """The newest state of an arm at rest, with the rocking joint's noise averaged out."""
+        positions = self.positions.copy()
+        positions[self._rocking] = self._lately_rad().mean()
+        return positions
+
+    @property
+    def unrest_rad(self) -> float:
+        """How far from its rest the rocking joint may read, by its noise and by any fine motion."""
+        noise_rad = 1.48 * median(self._noises_rad or [0.0])  # a robust standard deviation
+        return float(max(_NOISE_REACH * noise_rad, np.ptp(self._lately_rad())))
+
+    def _lately_rad(self) -> Array:
+        since_ns = self.clock_ns - STILL_S * 1e9
+        lately = [angle for clock_ns, angle in self._recent if clock_ns >= since_ns]
+        return np.array(lately or [self.positions[self._rocking]])
 
     @property
     def rate_hz(self) -> float:
@@ -101,6 +123,11 @@ class JointStates:
             self._still_at = np.where(moved, positions, self._still_at)
             self._still_since_ns, self.moved_s[moved] = self.clock_ns, now_s
         self.positions, self.stamp_ns, self.heard_s, self.flaw = positions, stamp_ns, now_s, ""
+        self._recent.append((self.clock_ns, float(positions[self._rocking])))
+        if self.at_rest and len(self._recent) >= 5:
+            # A fourth difference leaves almost nothing of a shake, and √70 times the white noise.
+            a, b, c, d, e = (self._recent[-back][1] for back in range(1, 6))
+            self._noises_rad.append(abs(a - 4 * b + 6 * c - 4 * d + e) / 70**0.5)
         return True
 
     def _follows_on(self, stamp_ns: int, positions: Array, now_s: float) -> bool:

@@ -13,8 +13,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from active_tactile.errors import InputError
+from active_tactile.hardware.arm.posture import Posture, check_axes
 from active_tactile.hardware.arm.trajectory import Array, Spline, Trajectory
-from active_tactile.hardware.shake import Shake
+from active_tactile.hardware.shake import FREQUENCY_RANGE_HZ, Shake
 
 # KUKA's driver drops its connection at a limit, and may put that limit 1° inside the data sheet's.
 POSITION_MARGIN_RAD = np.radians(2)
@@ -24,9 +25,12 @@ POSE_TOLERANCE_RAD = 0.005  # how far from the pose a shake may begin, unless th
 SHORTEST_BRAKE_S, LONGEST_BRAKE_S = 0.3, 0.35
 MAX_DURATION_S = 20.0  # if the sender dies, the shake runs to its end
 MAX_FREQUENCY_HZ = 5.0
+SLOW_HZ = FREQUENCY_RANGE_HZ[1]  # the paper's fastest shake
 MIN_FADE_S = 0.25
+MIN_REST_S = 0.25  # an arm may trail its trajectory by this much, and must rest when a goal ends
 _LEAD_IN_S = 0.2  # the first point; until then the controller closes any gap to the pose
 _STEP_S = 0.05
+POINTS_A_CYCLE = 10
 # A quintic over a gap d in a time T peaks at a speed of 1.875 d/T, an acceleration of 5.774 d/T².
 _CLOSING_A_GAP = np.array([[1], [1.875 / _LEAD_IN_S], [5.774 / _LEAD_IN_S**2]])
 
@@ -49,6 +53,7 @@ class Arm:
     acceleration_limits_deg_s2: tuple[float, ...]
     lower_limits_deg: tuple[float, ...] = ()
     upper_limits_deg: tuple[float, ...] = ()
+    joint_axes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if not self.joints or len(set(self.joints)) < len(self.joints):
@@ -57,6 +62,7 @@ class Arm:
             raise UnsafeMotion(
                 f"`rocking_joint` is {self.rocking_joint!r}: choose from {', '.join(self.joints)}"
             )
+        check_axes(self.joint_axes, len(self.joints))
         least = {"speed_limits_deg_s": 0.0, "acceleration_limits_deg_s2": 0.0}
         if asymmetric := self.lower_limits_deg or self.upper_limits_deg:
             least |= {"lower_limits_deg": -np.inf, "upper_limits_deg": -np.inf}
@@ -91,6 +97,12 @@ class Arm:
     def rate_limits(self) -> Array:
         """(2, joints): speed and acceleration, in radians and seconds."""
         return np.radians([self.speed_limits_deg_s, self.acceleration_limits_deg_s2])
+
+    def posture(self, pose_rad: Array | None) -> Posture | None:
+        """None unless the pose and the joints' axes are known."""
+        if pose_rad is None or not self.joint_axes:
+            return None
+        return Posture.of(self.joints, self.joint_axes, self.rocking, pose_rad)
 
     def headroom(self, gap_rad: ArrayLike = POSE_TOLERANCE_RAD) -> Array:
         """(2, joints): the speed and acceleration left by a start this far from the pose."""
@@ -144,7 +156,13 @@ def peaks(shake: Shake) -> Array:
     """(3,): the largest angle, speed and acceleration of a shake or of any brake out of it."""
     if flaw := malformation(shake):
         raise UnsafeMotion(flaw)
-    return shake.amplitude_rad * _unit_peaks(shake.frequency_hz, shake.duration_s, shake.fade_s)
+    return shake.amplitude_rad * _unit_peaks(shake.frequency_hz, shake.duration_s, shake.fade_s)[0]
+
+
+def own_acceleration(shake: Shake) -> float:
+    """The largest acceleration of a shake that runs to its end, fades included."""
+    unit = _unit_peaks(shake.frequency_hz, shake.duration_s, shake.fade_s)[1]
+    return shake.amplitude_rad * unit
 
 
 def malformation(shake: Shake) -> str:
@@ -159,30 +177,42 @@ def malformation(shake: Shake) -> str:
             f"`fade_s` must be at least {MIN_FADE_S:g} and at most half of `duration_s`, "
             f"which must be at most {MAX_DURATION_S:g}"
         )
-    if not (0 < shake.amplitude_rad < np.pi and _STEP_S <= shake.rest_s <= MAX_DURATION_S):
+    if not 0 < shake.amplitude_rad < np.pi:
+        return "`amplitude_rad` must be between 0 and π"
+    if not MIN_REST_S <= shake.rest_s <= MAX_DURATION_S:
         return (
-            f"`amplitude_rad` must be between 0 and π, and `rest_s` {_STEP_S} to {MAX_DURATION_S:g}"
+            f"`rest_s` must be {MIN_REST_S:g} to {MAX_DURATION_S:g}, so that the arm comes to rest"
         )
     return ""
 
 
+def start_s(shake: Shake) -> float:
+    """When the sine begins in its trajectory.
+
+    It begins at once, unless over half a cycle would pass before the first point.
+    """
+    return _LEAD_IN_S if shake.frequency_hz * _LEAD_IN_S > 0.5 else 0.0
+
+
 def _points(shake: Shake) -> tuple[Array, Array]:
     """The times of a shake's points, and the rocking joint's (3, points) motion at them."""
-    steps = ceil((shake.duration_s - _LEAD_IN_S) / _STEP_S - 1e-9)
-    times_s = np.append(np.linspace(_LEAD_IN_S, shake.duration_s, steps + 1), shake.period_s)
+    step_s = min(_STEP_S, 1 / (POINTS_A_CYCLE * shake.frequency_hz))
+    first_s = _LEAD_IN_S - start_s(shake)
+    steps = ceil((shake.duration_s - first_s) / step_s - 1e-9)
+    times_s = np.append(np.linspace(first_s, shake.duration_s, steps + 1), shake.period_s)
     motion = shake.motion(times_s)
     motion[:, -2:] = 0  # the controller refuses a trajectory that ends with any speed at all
-    return times_s, motion
+    return start_s(shake) + times_s, motion
 
 
 @lru_cache(maxsize=4096)
-def _unit_peaks(frequency_hz: float, duration_s: float, fade_s: float) -> Array:
+def _unit_peaks(frequency_hz: float, duration_s: float, fade_s: float) -> tuple[Array, float]:
     times_s, motion = _points(Shake(frequency_hz, 1.0, duration_s, 1.0, fade_s))
     curve = Spline(np.append(0, times_s), np.pad(motion, ((0, 0), (1, 0)))[:, :, None])
-    shake = curve(np.arange(0, duration_s, _STEP_S / 10))[:, :, 0]
+    shake = curve(np.arange(0, times_s[-2], (times_s[1] - times_s[0]) / 10))[:, :, 0]
     # A controller that starts from the measured state takes the acceleration as zero.
     starts = np.hstack([shake, shake * [[1], [1], [0]]])
-    return np.abs(_unit_brakes() @ starts).max(axis=(1, 2))
+    return np.abs(_unit_brakes() @ starts).max(axis=(1, 2)), float(np.abs(shake[2]).max())
 
 
 @lru_cache(maxsize=1)

@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from active_tactile.hardware.arm.joint_states import JointStates
-from active_tactile.hardware.arm.limits import Arm, UnsafeMotion
+from active_tactile.hardware.arm.limits import MAX_FREQUENCY_HZ, Arm, UnsafeMotion, malformation
 from active_tactile.hardware.arm.pose import ControllerState, Pose
+from active_tactile.hardware.arm.tracking import unwatchable
 from active_tactile.hardware.arm.trajectory import Trajectory
-from active_tactile.hardware.ceiling import Ceiling
+from active_tactile.hardware.ceiling import STATES_A_CYCLE, Ceiling
 from active_tactile.hardware.shake import FREQUENCY_RANGE_HZ, Shake, ShakeProfile
 
 MOVING = "the arm is not at rest: wait, or stop whatever moves it"
@@ -49,16 +50,16 @@ class Readiness:
         """Why the arm must not move, even in the middle of a shake."""
         return self._silence(now_s) or self.joints.doubt or self.obstacle
 
-    def delay(self, now_s: float) -> str:
+    def delay(self, shake: Shake, now_s: float) -> str:
         """What a shake that is due has to wait for."""
         if reason := self.doubt(now_s) or self._unsettled:
             return reason
         # On a busy computer the joint states queue, while only the controller's newest is kept.
         vouched = self.controller.name and now_s - self.controller.heard_s <= _FRESH_S
         oldest_s = max(self.fresh_s, _VOUCHED_S if vouched else 0)
-        if self._simulated or self.joints.age_s(now_s) <= oldest_s:
-            return ""
-        return "the arm's joint states come late: check its driver and the network"
+        if not (self._simulated or self.joints.age_s(now_s) <= oldest_s):
+            return "the arm's joint states come late: check its driver and the network"
+        return "" if self._simulated or malformation(shake) else unwatchable(shake, self.joints)
 
     def update(self, now_s: float) -> None:
         joints, controller = self.joints, self.controller
@@ -73,7 +74,10 @@ class Readiness:
         # Rounded, so that a simulated run does not depend on which noisy sample this is.
         measured = joints.positions.round(3) if self._simulated else joints.positions
         commanded = controller.commanded_rad if confirmed else None
-        if not self._unsettled and self.pose.update(measured, commanded):
+        if self._unsettled:
+            return
+        new_rate = self.ceiling and self.ceiling.joint_rate_hz != self._scant_rate_hz()
+        if self.pose.update(measured, commanded) or new_rate:
             self.ceiling = self._cut_to_limits()
             self._unfit = self._misfit()
 
@@ -100,7 +104,13 @@ class Readiness:
         if self._owners is None:
             return None
         speed, acceleration = self._arm.headroom(self.pose.gap_rad)[:, self._arm.rocking].tolist()
-        return replace(self._owners, speed_rad_s=speed, acceleration_rad_s2=acceleration)
+        limited = replace(self._owners, speed_rad_s=speed, acceleration_rad_s2=acceleration)
+        return replace(limited, joint_rate_hz=self._scant_rate_hz())
+
+    def _scant_rate_hz(self) -> float:
+        """The joint states' rate, or infinity if it will do for any shake."""
+        rate_hz = float(np.round(self.joints.rate_hz))
+        return rate_hz if rate_hz < STATES_A_CYCLE * MAX_FREQUENCY_HZ else np.inf
 
     def _misfit(self) -> str:
         """Why the slowest usual shake, or the widest that may be chosen, does not fit the pose."""

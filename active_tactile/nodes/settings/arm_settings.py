@@ -27,11 +27,21 @@ class ArmSettings(ShakeSettings):
     max_frequency_hz: float = parameter(
         Ceiling.frequency_hz, "The fastest shake", unit="Hz", low=0.3, high=MAX_FREQUENCY_HZ
     )
+    max_acceleration_rad_s2: float | None = parameter(
+        None,
+        "Of shakes above 1.1 Hz (what the widest shake has at 1.1 Hz)",
+        unit="rad/s²",
+        low=0.1,
+        high=50,
+    )
     max_duration_s: float | None = parameter(
         None, "The longest shake (the usual one)", unit="s", low=1, high=MAX_DURATION_S
     )
     joints: tuple[str, ...] = parameter((), "Every joint of the arm's controller")
     rocking_joint: str = parameter("joint_7", "The joint that rocks the bottle")
+    joint_axes: tuple[str, ...] = parameter(
+        (), "Each joint's axis with the arm at zero and z up, such as `z` or `-y`, to judge a pose"
+    )
     position_limits_deg: tuple[float, ...] = parameter(
         (), "How far each joint may turn from zero, either way", unit="°"
     )
@@ -94,6 +104,7 @@ class ArmSettings(ShakeSettings):
             self.max_frequency_hz,
             self.max_duration_s or usual.duration_s,
             only=usual if fixed else None,
+            fast_acceleration_rad_s2=self.max_acceleration_rad_s2,
         )
 
     @property
@@ -110,6 +121,7 @@ class ArmSettings(ShakeSettings):
             self.acceleration_limits_deg_s2,
             self.lower_limits_deg,
             self.upper_limits_deg,
+            self.joint_axes,
         )
 
     @property
