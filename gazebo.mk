@@ -1,4 +1,4 @@
-# Gazebo has an environment of its own, so that nothing else needs it. See docs/gazebo.md.
+# Gazebo has an environment of its own, so that nothing else needs it. See docs/simulator.md.
 GAZEBO_BIN := .gazebo/bin
 CONDA ?= $(shell command -v micromamba || command -v mamba || command -v conda || echo "$$CONDA_EXE")
 # The transport and message bindings and Mesa serve only the window and the pictures.
@@ -9,7 +9,7 @@ GAZEBO_SOURCES := $(PACKAGING) MANIFEST.in package.xml \
 		| grep -Ev '^active_tactile/(msg|srv|action)/')
 GAZEBO_BAG := build/gazebo-training
 
-.PHONY: gazebo test-gazebo gazebo-model gazebo-bench
+.PHONY: gazebo test-gazebo gazebo-model gazebo-paper-model gazebo-bench
 
 gazebo: .gazebo/.package
 
@@ -20,6 +20,14 @@ gazebo-model: gazebo
 	rm -rf $(GAZEBO_BAG) && mkdir -p $(dir $(GAZEBO_BAG))
 	$(GAZEBO_BIN)/active-tactile record --rig gazebo --seed 1 -o $(GAZEBO_BAG)
 	$(GAZEBO_BIN)/active-tactile train $(GAZEBO_BAG) -o active_tactile/models/gazebo.npz
+	$(MAKE) gazebo
+
+# Gazebo's environment has no torch, so .venv fits the GPs.
+gazebo-paper-model: gazebo .venv/.test
+	rm -rf $(GAZEBO_BAG) && mkdir -p $(dir $(GAZEBO_BAG))
+	$(GAZEBO_BIN)/active-tactile record --rig gazebo --viscosity 1,130,1300 --grasps 9 --shakes 9 \
+		--seed 1 -o $(GAZEBO_BAG)
+	$(BIN)/active-tactile train $(GAZEBO_BAG) --preset paper -o active_tactile/models/paper-gazebo.npz
 	$(MAKE) gazebo
 
 gazebo-bench: gazebo
