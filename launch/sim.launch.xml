@@ -7,6 +7,9 @@
   <arg name="viscosity" default="30" description="Of the liquid in the bottle, in cSt"/>
   <arg name="fill" default="0.5" description="The share of the bottle that is filled"/>
   <arg name="bottle" default="25x8" description="Its inner length and width, in cm"/>
+  <arg name="container" default="" description="In its place, such as upright:6.4x20 or box:7x7.5x20; with sensor:=wrist"/>
+  <arg name="contents" default="liquid" description="liquid, solid or empty"/>
+  <arg name="empty_g" default="0" description="The container's own mass, in g; 0 for a usual one"/>
   <arg name="sensor" default="" description="A shipped sensor's name, or your own sensor file; empty for the SDH's pads"/>
   <arg name="speed" default="1" description="Simulated seconds a second, during a goal"/>
   <arg name="seed" default="0" description="For everything random"/>

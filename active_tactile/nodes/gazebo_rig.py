@@ -47,12 +47,12 @@ class GazeboRig(Rig):
         self.health.values["GZ_PARTITION"] = self._partition
         self.get_logger().info(f"Gazebo runs with GZ_IP=127.0.0.1 GZ_PARTITION={self._partition}")
 
-    def new_grasp(self, seed: int) -> None:
+    def new_grasp(self, seed: int, conditions: Conditions) -> None:
         self._release()
         self._grasp = GazeboGrasp(
             self._settings.viscosity_cst,
             seed,
-            replace(self._settings.conditions, grip_n=self._settings.grip_n),
+            replace(conditions, grip_n=self._settings.grip_n),
             partition=self._partition,
             additions=self._window.additions if self._window else "",
         )

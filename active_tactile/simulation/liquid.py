@@ -1,7 +1,7 @@
 """Liquid in a bottle that lies on its side and is rocked: nonlinear, dispersive shallow water.
 
 The forces on the flow are those of the shallow-water equations, on a staggered grid. They are
-resolved into sine modes, and each mode answers with the inertia and drag that `viscosity.physics`
+resolved into sine modes, and each mode answers with the inertia and drag that `lying`
 gives it. So small waves follow that theory, and large ones steepen into undular bores.
 """
 
@@ -12,13 +12,14 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from active_tactile.viscosity.damping import (
+from active_tactile.simulation.lying import (
     GRAVITY,
     BottleSize,
     impedance,
     inviscid_rad_s,
     section,
 )
+from active_tactile.simulation.wall import Wall, wall_decay_per_s
 
 DENSITY = 1000.0
 STEP_S = 0.005
@@ -26,6 +27,7 @@ CELLS = 32
 
 Array = NDArray[np.float64]
 
+_CLEAN = Wall()
 _ORDERS = np.arange(1, CELLS)
 # From the faces between cells to the modes, and back: the matrix is its own inverse.
 _SINES = np.sqrt(2 / CELLS) * np.sin(np.pi * np.outer(_ORDERS, _ORDERS) / CELLS)
@@ -55,10 +57,12 @@ class Bottle(BottleSize):
     fill: float = 0.5
     inertia_kgm2: float = 0.004
     surface_decay_per_s: float = 0.05
+    empty_kg: float = 0.1
+    density: float = DENSITY
 
     @property
     def contents_kg(self) -> float:
-        return DENSITY * self.fill * self.volume_m3
+        return self.density * self.fill * self.volume_m3
 
     @property
     def frozen_inertia_kgm2(self) -> float:
@@ -107,13 +111,20 @@ class _Modes(NamedTuple):
     step_inertia: Array
     drag: Array
     memory_drag: Array  # (memories, modes)
+    rad_s: float  # of the first mode,
+    speed_per_rad: float  # and its speed when it tilts the surface by 1
 
 
 class Liquid:
-    """The contents of one bottle, at rest to begin with."""
+    """The contents of one bottle, at rest to begin with where gravity pulls by `slope` along it.
 
-    def __init__(self, viscosity_cst: float, bottle: Bottle) -> None:
-        self._bottle = bottle
+    `surface_rad` is the surface's tilt at each of the last steps.
+    """
+
+    def __init__(
+        self, viscosity_cst: float, bottle: Bottle, wall: Wall = _CLEAN, slope: float = 0.0
+    ) -> None:
+        self._bottle, self._wall, self.surface_rad = bottle, wall, np.zeros(0)
         fill, cut = bottle.fill, section(bottle.fill, bottle.radius_m)
         wavenumbers = np.pi * _ORDERS / bottle.length_m
         on_grid = 2 * CELLS / bottle.length_m * np.sin(np.pi * _ORDERS / (2 * CELLS))
@@ -123,6 +134,8 @@ class Liquid:
         )
         # A short wave stirs only the top of the liquid.
         unstirred_m = cut.depth_m - 2 / wavenumbers * np.tanh(wavenumbers * cut.depth_m / 2)
+        rad_s = float(inviscid_rad_s(fill, bottle))
+        self._tilt_per_shift = float(12 * cut.depth_m / (fill * bottle.length_m))
         self._modes = _Modes(
             share=inviscid_rad_s(fill, bottle, _ORDERS) ** 2 / (GRAVITY * cut.depth_m * on_grid**2),
             lever_m=cut.lever_m - unstirred_m,
@@ -130,8 +143,12 @@ class Liquid:
             step_inertia=inertia / STEP_S + (drag + np.sum(memory_drag, axis=0)) / 2,
             drag=drag,
             memory_drag=np.array(memory_drag),
+            rad_s=rad_s,
+            speed_per_rad=float(
+                np.sqrt(CELLS / 2) * np.pi * bottle.length_m**2 * rad_s / (24 * cut.depth_m)
+            ),
         )
-        self._wetted = np.full(CELLS, fill)
+        self._wetted = _settled(bottle, slope)
         self._flux = np.zeros(CELLS + 1)
         self._speeds = np.zeros(CELLS + 1)
         self._flow = np.zeros((1 + len(_FADING), CELLS - 1))  # each mode's speed and memories
@@ -145,16 +162,28 @@ class Liquid:
             self._speeds,
             self._flow,
             self._modes,
+            self._wall,
             bottle.radius_m,
             bottle.length_m / CELLS,
             np.stack([GRAVITY * np.sin(tilts_rad), accelerations]),
         )
+        self.surface_rad = self._tilt_per_shift * shifted
         frozen = frozen_load(bottle, tilts_rad, accelerations)
-        weight_nm = DENSITY * bottle.volume_m3 * GRAVITY * bottle.length_m
+        weight_nm = bottle.density * bottle.volume_m3 * GRAVITY * bottle.length_m
         return Load(
             frozen.moment_nm + weight_nm * shifted + bottle.contents_kg * swung,
             frozen.push_n - bottle.contents_kg * pushed,
         )
+
+
+def _settled(bottle: Bottle, slope: float) -> Array:
+    """Each cell's wetted share under a flat surface."""
+    if not slope:
+        return np.full(CELLS, bottle.fill)
+    rises = slope * _PLACES * bottle.length_m / bottle.radius_m
+    levels = np.linspace(-2, 4, 601)
+    fills = np.interp(levels[:, None] + rises, _LEVELS, _SHARES).mean(axis=1)
+    return np.interp(np.interp(bottle.fill, fills, levels) + rises, _LEVELS, _SHARES)
 
 
 @njit(cache=True)
@@ -164,6 +193,7 @@ def _advance(
     speeds: Array,
     flow: Array,
     modes: _Modes,
+    wall: Wall,
     radius_m: float,
     cell_m: float,
     drive: Array,
@@ -206,7 +236,10 @@ def _advance(
             force = modes.share[mode] * forces[mode] - modes.drag[mode] * flow[0, mode]
             for memory in range(len(_FADING)):
                 force -= flow[1 + memory, mode]
-            change = force / modes.step_inertia[mode]
+            lost = 0.0
+            if mode == 0:
+                lost = 2 * wall_decay_per_s(wall, modes.rad_s, flow[0, 0] / modes.speed_per_rad)
+            change = (force - lost * flow[0, mode]) / (modes.step_inertia[mode] + lost)
             flow[0, mode] += change
             for memory in range(len(_FADING)):
                 flow[1 + memory, mode] += modes.memory_drag[memory, mode] * change

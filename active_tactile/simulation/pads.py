@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from active_tactile.hardware.sdh.pads import COLUMNS, FRAME_RATE_HZ, PADS, TEXELS
+from active_tactile.simulation.filters import Filter
 from active_tactile.simulation.rubber import PadLaw, Rubber
 from active_tactile.simulation.scanner import Scanner
 
@@ -64,6 +65,7 @@ class Pads:
         start_s: float = 0.0,
         slip_texels_per_s: float = 0.0,
         law: PadLaw = "dead_band",
+        filtered: Filter | None = None,
     ) -> None:
         rng, self._shake_rng, clock_rng, self._noise_rng = (
             np.random.default_rng([seed, 1, stream]) for stream in range(4)
@@ -74,6 +76,8 @@ class Pads:
         self._gains = self._texel_gains
         self._rubber = Rubber(law, start_s, rng)
         self._scanner = Scanner(clock_rng, FRAME_RATE_HZ, INTERVAL_SPREAD_S, delay_s, start_s)
+        self._filtered = filtered or Filter(FRAME_RATE_HZ)
+        self._first: NDArray[np.float64] | None = None
         self._shake_starts: deque[float] = deque()
 
     def begin_shake(self, time_s: float) -> None:
@@ -87,7 +91,11 @@ class Pads:
         scans_s, scanned_n, stamps_ns, arrives = self._scanner.scan(times_s, loads_n)
         frames = np.zeros((len(scans_s), TEXELS), dtype=np.uint16)
         if len(scans_s):
-            frames[:, _TIP_TEXELS] = self._counts(scans_s, self._rubber.felt(scans_s, scanned_n))
+            counts = self._counts(scans_s, self._rubber.felt(scans_s, scanned_n))
+            # Counts cannot be negative, so a high-pass keeps the first frame's.
+            self._first = counts[0] if self._first is None else self._first
+            changes = self._filtered((counts - self._first).reshape(len(counts), -1))
+            frames[:, _TIP_TEXELS] = (self._first + changes.reshape(counts.shape)).round().clip(0)
         return stamps_ns[arrives], frames[arrives]
 
     def _counts(

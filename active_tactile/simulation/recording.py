@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from active_tactile.features.grasp import Dropped, Grasp
 from active_tactile.features.windows import ShakeCutter, ShakeWindow, UnusableShake
 from active_tactile.hardware.shake import OPENING_FREQUENCY_HZ, RECORDED_HZ, Shake, ShakeProfile
+from active_tactile.sensors.sensor import Sensor
 from active_tactile.sensors.wrench import AXES, Wrench
 from active_tactile.simulation.conditions import Conditions, true_labels
 from active_tactile.simulation.rig import REVISION, Samples, SimulatedGrasp, shake_command
@@ -17,6 +18,7 @@ from active_tactile.simulation.rig import REVISION, Samples, SimulatedGrasp, sha
 __all__ = ["shake_command", "simulate_grasps", "simulate_samples"]
 
 _PROFILE, _CONDITIONS = ShakeProfile(), Conditions()
+_SENSORS = {len(AXES): Wrench(), 1: Sensor()}  # by their channels
 
 Schedule = Iterable[Shake | float]
 """The shakes of one grasp. A number is the usual shake at that frequency."""
@@ -49,8 +51,9 @@ def cut_window(
     """
     (shake,) = shakes_of([shake])
     cutter = cutter or ShakeCutter(None)
-    if samples.channels.shape[1] == len(AXES) and cutter.sensor != Wrench():
-        cutter.use(Wrench())
+    sensor = _SENSORS.get(samples.channels.shape[1], cutter.sensor)
+    if cutter.sensor != sensor:
+        cutter.use(sensor)
     cutter.expect(samples.joint_stamps_ns[0], shake)
     for stamp_ns, texels in zip(samples.frame_stamps_ns.tolist(), samples.channels, strict=True):
         cutter.add_frame(stamp_ns, texels)

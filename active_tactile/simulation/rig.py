@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -10,20 +12,24 @@ from numpy.typing import ArrayLike, NDArray
 
 from active_tactile.errors import InputError
 from active_tactile.hardware.ceiling import Ceiling
+from active_tactile.hardware.sdh.pads import FRAME_RATE_HZ
 from active_tactile.hardware.shake import Shake, ShakeProfile
-from active_tactile.simulation import wrist
 from active_tactile.simulation.conditions import GRASPED_AT_S, Conditions, draw_grasp
-from active_tactile.simulation.liquid import STEP_S, Liquid, frozen_load
+from active_tactile.simulation.filters import Filter
+from active_tactile.simulation.liquid import STEP_S
+from active_tactile.simulation.load import HeldLoad
 from active_tactile.simulation.pads import Pads, ShakeOnsets, pad_loads
+from active_tactile.simulation.wrist import HUM_HZ, RATE_HZ, WRISTS, Wrist
 
 # Raise it when a change to either simulator would mislead a model that was trained before.
 REVISION = 2
 # As far as the liquid has been compared with OpenFOAM, and as fast as the arm can brake: what
 # `arm_shaker` makes of config/arms/sim.yaml.
-CEILING = Ceiling(0.08, 2.5, duration_s=10.0, speed_rad_s=1.72, acceleration_rad_s2=8.23)
+CEILING = Ceiling(0.08, 5.0, 10.0, 1.72, 8.23, fast_acceleration_rad_s2=10.0)
 VISCOSITY_LIMITS_CST = (1e-3, 1e9)
 _STEP_NS = round(STEP_S * 1e9)
 _STEPS_PER_JOINT_STATE = 2
+_SLIDING_RAD_S = 0.001  # Dry friction is fully built up at about this speed.
 _DEFAULT_CONDITIONS, _USUAL_PROFILE = Conditions(), ShakeProfile()
 
 Command = Callable[[NDArray[np.float64]], ArrayLike]
@@ -82,17 +88,33 @@ class SimulatedGrasp:
         check_viscosity(viscosity_cst)
         self.conditions = conditions
         self.draw = draw_grasp(seed, conditions)
-        self._liquid = Liquid(viscosity_cst, self.draw.bottle)
-        self._sensor = new_sensor(seed, conditions)
+        self._seed, self._load = seed, HeldLoad(viscosity_cst, conditions, self.draw)
+        self._sensor = new_sensor(seed, conditions, STEP_S)
+        self._tone_rad = np.random.default_rng([seed, 5]).uniform(0, 2 * np.pi)
         self._encoder = np.random.default_rng([seed, 2])
         self._lag_steps = max(self.draw.arm_lag_s / STEP_S, 1.0)
-        self._commands = np.zeros(math.ceil(self._lag_steps) + 3)
+        self._commands = np.zeros((2, math.ceil(self._lag_steps) + 3))  # the joint's, the hand's
         self._onsets = ShakeOnsets(STEP_S)
         self._now_ns = 0
         self._next_step = 0
 
         times = np.arange(round(GRASPED_AT_S / STEP_S), 0, dtype=np.float64) * STEP_S
-        self._feel(times, self.draw.pickup_tilt(times), np.zeros_like(times))
+        self._feel(times, np.outer([1, 0, 0], self.draw.pickup_tilt(times)))
+        self._load.steepest_rad, self._sensor_at_0 = 0.0, copy(self._sensor)
+
+    @property
+    def steepest_rad(self) -> float:
+        """The surface's largest tilt against the container since time 0."""
+        return self._load.steepest_rad
+
+    @property
+    def contents_kg(self) -> float:
+        """The true mass of what is in the container."""
+        return self.draw.bottle.contents_kg * (self.conditions.contents in ("liquid", "solid"))
+
+    @property
+    def contents_m3(self) -> float:
+        return self.contents_kg / self.draw.bottle.density
 
     @property
     def now_s(self) -> float:
@@ -110,8 +132,14 @@ class SimulatedGrasp:
         self._next_step += len(steps)
         times = steps.astype(np.float64) * STEP_S
         commands = np.broadcast_to(commanded_angle(times), steps.shape)
-        angles, speeds, accelerations = self._follow(steps, commands)
-        stamps, channels = self._feel(times, angles, accelerations)
+        played = _with_play(commands, self._commands[1, -1], self.conditions.backlash_rad)
+        kept, history = self._commands.shape[1], np.hstack([self._commands, [commands, played]])
+        self._commands = history[:, -kept:]
+        if isinstance(self._sensor, Pads):
+            for time_s in self._onsets.times_s(steps, np.diff(history[0, kept - 1 :])):
+                self._sensor.begin_shake(time_s)
+        angles, speeds, _ = self._lagged(history[0])
+        stamps, channels = self._feel(times, self._lagged(history[1]))
 
         reported = steps % _STEPS_PER_JOINT_STATE == 0
         return Samples(
@@ -122,53 +150,85 @@ class SimulatedGrasp:
             speeds[reported],
         )
 
-    def _follow(
-        self, steps: NDArray[np.int64], commands: NDArray[np.float64]
-    ) -> NDArray[np.float64]:
-        """(3, steps): the arm's angle, speed and acceleration, which lag the command."""
-        kept = len(self._commands)
-        history = np.concatenate([self._commands, commands])
-        self._commands = history[-kept:]
-        if isinstance(self._sensor, Pads):
-            for time_s in self._onsets.times_s(steps, np.diff(history[kept - 1 :])):
-                self._sensor.begin_shake(time_s)
+    def empty_hand(self, age_s: float = 10.0, duration_s: float = 2.0) -> Samples:
+        """What the same wrist read in the same pose for a tare, until `age_s` before time 0."""
+        nothing = replace(self.conditions, contents="nothing")
+        before = SimulatedGrasp(1.0, self._seed + 2**32, nothing)
+        if isinstance(before._sensor, Wrist) and isinstance(self._sensor_at_0, Wrist):
+            before._sensor.follow(self._sensor_at_0, GRASPED_AT_S - age_s - duration_s)
+        samples, earlier_ns = before.advance(np.zeros_like, duration_s), (age_s + duration_s) * 1e9
+        return replace(
+            samples,
+            frame_stamps_ns=samples.frame_stamps_ns - round(earlier_ns),
+            joint_stamps_ns=samples.joint_stamps_ns - round(earlier_ns),
+        )
 
+    def follow(self, other: "SimulatedGrasp") -> None:
+        """Keep the gains, bias and drift of another grasp's wrist. Call it before `advance`."""
+        if isinstance(self._sensor, Wrist) and isinstance(other._sensor, Wrist):
+            self._sensor.follow(other._sensor, GRASPED_AT_S)
+            self._sensor_at_0 = copy(self._sensor)
+
+    def put_down(self) -> None:
+        """Go on with an empty hand."""
+        self.conditions = replace(self.conditions, contents="nothing")
+        self._load = HeldLoad(1.0, self.conditions, self.draw)
+
+    def _lagged(self, history: NDArray[np.float64]) -> NDArray[np.float64]:
+        """(3, steps): an angle, speed and acceleration that lag the newest of these commands."""
         whole, part = divmod(self._lag_steps, 1)
-        later = np.arange(kept - 1, len(history) + 1) - int(whole)
+        later = np.arange(self._commands.shape[1] - 1, len(history) + 1) - int(whole)
         lagged = (1 - part) * history[later] + part * history[later - 1]
         before, now, after = lagged[:-2], lagged[1:-1], lagged[2:]
-        return self.conditions.arm_gain * np.stack(
+        return self.conditions.arm_gain * np.array(
             [now, (after - before) / (2 * STEP_S), (after - 2 * now + before) / STEP_S**2]
         )
 
     def _feel(
-        self,
-        times: NDArray[np.float64],
-        tilts: NDArray[np.float64],
-        accelerations: NDArray[np.float64],
+        self, times: NDArray[np.float64], motion: NDArray[np.float64]
     ) -> tuple[NDArray[np.int64], NDArray[Any]]:
-        bottle, contents = self.draw.bottle, self.conditions.contents
-        if contents == "liquid":
-            moment_nm, push_n = self._liquid.advance(tilts, accelerations)
-        elif contents == "solid":
-            moment_nm, push_n = frozen_load(bottle, tilts, accelerations)
-        else:
-            moment_nm, push_n = np.zeros((2, len(times)))
-        moment_nm = moment_nm - bottle.inertia_kgm2 * accelerations
+        conditions, hand, speeds = self.conditions, self._load.hand, motion[1]
+        forces_n, moments_nm = self._load.advance(times, motion)
+        model, order = WRISTS[conditions.wrist], list(conditions.channel_order) or slice(None)
+        friction_nm = conditions.friction_nm + (conditions.sensor == "wrist") * model.friction_nm
+        foreign_nm = (
+            conditions.tone_nm * np.sin(2 * np.pi * conditions.tone_hz * times + self._tone_rad)
+            - friction_nm * np.tanh(speeds / _SLIDING_RAD_S)
+            - conditions.drag_nm_s * speeds
+        )
+        moments_nm += np.outer(foreign_nm, hand.axis)
         if isinstance(self._sensor, Pads):
-            return self._sensor.sense(times, pad_loads(moment_nm, self.draw.grip_n))
+            grip_n = self.draw.grip_n * (conditions.contents != "nothing")
+            return self._sensor.sense(times, pad_loads(moments_nm[:, 1], grip_n)[:, order])
 
-        mass_kg = wrist.EMPTY_BOTTLE_KG + (contents != "empty") * bottle.contents_kg
-        forces_n = wrist.weight_n(mass_kg, tilts)
-        forces_n[:, 1] -= push_n
-        wrenches = wrist.wrench_at(np.array([0, 0, wrist.REACH_M]), forces_n)
-        wrenches[:, 5] += moment_nm
-        return self._sensor.sense(times, wrenches + wrist.hand_wrench(tilts, accelerations))
+        wrenches = hand.sensed(self._load.place_m, forces_n, moments_nm) + hand.own_wrench(motion)
+        if model.hum_per_rad_s:
+            hum = model.hum_per_rad_s * speeds * np.sin(2 * np.pi * HUM_HZ * times)
+            wrenches += np.outer(hum, np.repeat([model.noise_n, model.noise_nm], 3))
+        if model.joint_torque:
+            torques = np.outer(hand.joint_torques(wrenches), np.eye(6)[-1])
+            stamps, readings = self._sensor.sense(times, torques)
+            return stamps, readings[:, -1:]
+        stamps, readings = self._sensor.sense(times, wrenches)
+        return stamps, readings[:, order]
 
 
-def new_sensor(seed: int, conditions: Conditions) -> Pads | wrist.Wrist:
+def new_sensor(seed: int, conditions: Conditions, step_s: float) -> Pads | Wrist:
     """The sensor of one grasp, in either simulator."""
-    delay_s = conditions.tactile_delay_s
+    timing = conditions.tactile_delay_s, GRASPED_AT_S
+    filters = conditions.low_pass_hz, conditions.high_pass_hz, conditions.average_s
     if conditions.sensor == "wrist":
-        return wrist.Wrist(seed, delay_s, GRASPED_AT_S)
-    return Pads(seed, delay_s, GRASPED_AT_S, conditions.slip_texels_per_s, conditions.pad_law)
+        return Wrist(seed, WRISTS[conditions.wrist], step_s, *timing, Filter(RATE_HZ, *filters))
+    rubber = conditions.slip_texels_per_s, conditions.pad_law
+    return Pads(seed, *timing, *rubber, Filter(FRAME_RATE_HZ, *filters))
+
+
+def _with_play(angles: NDArray[np.float64], last: float, play_rad: float) -> NDArray[np.float64]:
+    """What follows these angles through a backlash."""
+    if not play_rad:
+        return angles
+
+    def dragged(held: float, angle: float) -> float:
+        return min(max(held, angle - play_rad / 2), angle + play_rad / 2)
+
+    return np.array(list(accumulate(angles.tolist(), dragged, initial=last))[1:])

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from active_tactile.hardware.shake import Shake
 from active_tactile.simulation.liquid import STEP_S, Bottle, Liquid, frozen_load
-from active_tactile.viscosity.damping import impedance, inviscid_rad_s, section
+from active_tactile.simulation.lying import impedance, inviscid_rad_s, section
 
 
 def rocked(viscosity_cst, bottle, shake):

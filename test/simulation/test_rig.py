@@ -61,10 +61,10 @@ def test_the_wrist_is_noisy_biased_and_drifts():
             for seed in range(20)
         ]
     )
-    assert np.diff(torques).std() / np.sqrt(2) == pytest.approx(0.003, rel=0.05)
+    assert np.diff(torques).std() / np.sqrt(2) == pytest.approx(0.006 / 5**0.5, rel=0.05)
     assert torques.mean(axis=1).std() == pytest.approx(0.06, rel=0.4)
     drifts = torques[:, -200:].mean(axis=1) - torques[:, :200].mean(axis=1)
-    assert drifts.std() == pytest.approx(0.0017, rel=0.4)
+    assert drifts.std() == pytest.approx(0.002, rel=0.4)
 
 
 def test_another_seed_is_another_grasp():

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -16,19 +16,18 @@ from trajectory_msgs.msg import JointTrajectory
 from active_tactile.errors import RunError
 from active_tactile.hardware.arm.trajectory import Trajectory
 from active_tactile.msg import Label, Run
+from active_tactile.nodes.devices.held import HeldSettings
 from active_tactile.nodes.interfaces import topics
 from active_tactile.nodes.interfaces.trajectories import trajectory_from
 from active_tactile.nodes.settings.parameters import MAX_SEED, parameter
 from active_tactile.nodes.support.health import Health, wall_timer
 from active_tactile.recordings.labels import label_fields
-from active_tactile.simulation.conditions import FILL_LIMITS, Conditions, true_labels
+from active_tactile.simulation.conditions import Conditions, true_labels
 from active_tactile.simulation.controller import JOINTS, RefusedTrajectory, TrajectoryController
-from active_tactile.simulation.liquid import Bottle
 from active_tactile.simulation.rig import REVISION, Samples
 
 Command = Callable[[ArrayLike], NDArray[np.float64]]
 
-_BOTTLE = Bottle()
 _SENSORS: dict[str, tuple[topics.Topic, Callable[[int, ArrayLike], Any]]] = {
     "sdh": (topics.FRAMES, topics.frame_message),
     "wrist": (topics.WRENCH, topics.wrench_message),
@@ -42,25 +41,9 @@ _HOLD_AFTER_SHAKE_S = 10.0
 
 
 @dataclass(frozen=True)
-class RigSettings:
-    viscosity_cst: float = parameter(
-        30.0, "The liquid in the bottle", unit="cSt", low=1e-3, high=1e9
-    )
-    fill: float = parameter(
-        _BOTTLE.fill,
-        "The share of the bottle that is filled",
-        low=FILL_LIMITS[0],
-        high=FILL_LIMITS[1],
-    )
-    bottle: str = parameter(str(_BOTTLE), "Its inner length and width", unit="cm")
-    sensor: str = parameter("sdh", "`sdh` simulates the hand's pads; any other, a wrist's wrench")
+class RigSettings(HeldSettings):
     seed: int = parameter(0, "Of the first goal's grasp; each goal adds 1", low=0, high=MAX_SEED)
     speed: float = parameter(1.0, "Simulated seconds a second, during a goal", low=0.1, high=1000)
-
-    @property
-    def conditions(self) -> Conditions:
-        bottle = replace(Bottle.parse(self.bottle), fill=self.fill)
-        return Conditions(bottle, sensor="sdh" if self.sensor == "sdh" else "wrist")
 
 
 class Rig(Node):
@@ -73,9 +56,12 @@ class Rig(Node):
     rig: ClassVar[str]
     pose_rad: ClassVar[tuple[float, ...]] = (0.0,) * len(JOINTS)
 
-    def new_grasp(self, seed: int) -> None:
+    def new_grasp(self, seed: int, conditions: Conditions) -> None:
         """Pick the bottle up anew. Time within a grasp counts from zero."""
         raise NotImplementedError
+
+    def put_down(self) -> None:
+        """Go on with an empty hand, if this simulator can."""
 
     def advance(self, commanded: Command, duration_s: float) -> Samples | None:
         """Move on by `duration_s`, or return None to be asked the same again. It must not block."""
@@ -92,19 +78,21 @@ class Rig(Node):
         self._waiting: Trajectory | None = None
         self._origin_ns = self._elapsed_ns = self._step_ns = 0
         self._paced_at, self._held_until = time.monotonic(), -math.inf
-        topic, self._frame_message = _SENSORS[settings.conditions.sensor]
+        topic, self._frame_message = _SENSORS[settings.idle().sensor]
         self._frames = topic.publisher(self)
         self._joint_states = topics.JOINT_STATES.publisher(self)
         self._sim_clock = topics.CLOCK.publisher(self)
         self._label = topics.LABEL.publisher(self)
         topics.RUN.subscribe(self, self._on_run)
         topics.TRAJECTORY.subscribe(self, self._on_trajectory)
-        self._regrasp(settings.seed)
+        self._regrasp(settings.seed, settings.idle())
         wall_timer(self, _TICK_S, self._on_tick)
 
     def _on_run(self, run: Run) -> None:
         if run.run_id != self._run.run_id:
             self._held_until = time.monotonic() + _HOLD_BEFORE_GOAL_S
+        if self._run.running and not run.running and self._rig_settings.empty_between_goals:
+            self.put_down()
         self._run = run
 
     def _on_trajectory(self, trajectory: JointTrajectory) -> None:
@@ -129,11 +117,11 @@ class Rig(Node):
             self.health.problem = str(error)
         self._sim_clock.publish(Clock(clock=topics.to_stamp(self._origin_ns + self._elapsed_ns)))
 
-    def _regrasp(self, seed: int) -> None:
+    def _regrasp(self, seed: int, conditions: Conditions) -> None:
         self._origin_ns += self._elapsed_ns + _REGRASP_NS
         self._elapsed_ns = self._end_ns = 0
         self._controller = TrajectoryController(JOINTS, self.pose_rad)
-        self.new_grasp(seed)
+        self.new_grasp(seed, conditions)
 
     def _accept_trajectory(self) -> None:
         if self._waiting is None:
@@ -142,9 +130,10 @@ class Rig(Node):
         is_brake = bool((self._waiting.positions == self._waiting.positions[:1]).all())
         if self._run.running and self._run.run_id != self._grasped_for and not is_brake:
             self._grasped_for = self._run.run_id
-            self._regrasp(self._rig_settings.seed + self._goals)
+            conditions = self._rig_settings.holding(self._run.container)
+            self._regrasp(self._rig_settings.seed + self._goals, conditions)
             self._goals += 1
-            truth = true_labels(self._rig_settings.viscosity_cst, self._rig_settings.conditions)
+            truth = true_labels(self._rig_settings.viscosity_cst, conditions)
             label = Label(run_id=self._run.run_id, **label_fields(truth))
             label.header.stamp = topics.to_stamp(self._origin_ns)
             self._label.publish(label)

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from active_tactile.errors import InputError
 from active_tactile.hardware.shake import Shake
 from active_tactile.simulation.conditions import GRASPED_AT_S, Conditions, draw_grasp
 from active_tactile.simulation.gazebo.processes import Server, new_partition
@@ -17,6 +18,8 @@ from active_tactile.simulation.gazebo.world import (
     STEP_S,
     World,
 )
+from active_tactile.simulation.hand import Hand
+from active_tactile.simulation.liquid import Bottle
 from active_tactile.simulation.pads import Pads, ShakeOnsets
 from active_tactile.simulation.rig import (
     Command,
@@ -25,7 +28,6 @@ from active_tactile.simulation.rig import (
     new_sensor,
     shake_command,
 )
-from active_tactile.simulation.wrist import hand_wrench
 
 _STEP_NS = round(STEP_S * 1e9)
 _STEPS_PER_JOINT_STATE = round(0.01 / STEP_S)
@@ -52,8 +54,10 @@ class GazeboGrasp:
         check_viscosity(viscosity_cst)
         self.conditions = conditions
         self.draw = draw_grasp(seed, conditions)
+        if not isinstance(self.draw.bottle, Bottle) or conditions.contents != "liquid":
+            raise InputError("Gazebo holds only a lying bottle of liquid: use the rig `sim`")
         self._world = World(viscosity_cst, self.draw.bottle, self.draw.grip_n)
-        self._sensor = new_sensor(seed, conditions)
+        self._sensor = new_sensor(seed, conditions, STEP_S)
         self._delayed = np.zeros(round(self.draw.arm_lag_s / STEP_S))
         self._now_ns = 0
         self._next_step = round(GRASPED_AT_S / STEP_S)
@@ -116,7 +120,8 @@ class GazeboGrasp:
             loads = self._world.pad_loads(springs_m)
         else:
             loads = self._world.wrench(springs_m)
-            loads += hand_wrench(angles[2:], np.diff(angles, 2) / STEP_S**2)
+            rates = np.diff(angles[1:]) / STEP_S, np.diff(angles, 2) / STEP_S**2
+            loads += Hand().own_wrench(np.array([angles[2:], *rates]))
         stamps, channels = self._sensor.sense(_seconds(steps), loads)
         reported = (steps >= 0) & (steps % _STEPS_PER_JOINT_STATE == 0)
         return Samples(

@@ -9,9 +9,9 @@ import numpy as np
 from jinja2 import StrictUndefined, Template
 from numpy.typing import NDArray
 
+from active_tactile.simulation.hand import REACH_M, wrench_at
 from active_tactile.simulation.liquid import Bottle
-from active_tactile.simulation.wrist import EMPTY_BOTTLE_KG, REACH_M, wrench_at
-from active_tactile.viscosity.damping import GRAVITY, section, slosh_mode
+from active_tactile.simulation.lying import GRAVITY, section, slosh_mode
 
 # At a longer step the integrator would damp the slosh more than water does: see `Spring.for_step`.
 STEP_S = 0.002
@@ -159,7 +159,7 @@ class World:
 
     @property
     def _mass_kg(self) -> float:
-        return EMPTY_BOTTLE_KG + self.bottle.contents_kg
+        return self.bottle.empty_kg + self.bottle.contents_kg
 
     @property
     def _resting_loads_n(self) -> NDArray[np.float64]:

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from active_tactile.resources import share_path
 from active_tactile.simulation.gazebo.world import PAD, STEP_S, World, slosh_spring
 from active_tactile.simulation.liquid import DENSITY, Bottle
-from active_tactile.viscosity.damping import GRAVITY, section, slosh_mode
+from active_tactile.simulation.lying import GRAVITY, section, slosh_mode
 
 
 def description(viscosity_cst=30.0):
