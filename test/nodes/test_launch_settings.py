@@ -47,6 +47,23 @@ def test_a_given_argument_beats_the_users_file_which_beats_the_shipped_ones(conf
     assert value("preprocessor", "rocking_joint", "sim", config=file) == "joint_6"
 
 
+@pytest.mark.parametrize(
+    ("launch", "given", "model"),
+    [
+        ("sim", {}, "sim"),
+        ("sim", {"method": "gaussian"}, "paper"),
+        ("sim", {"method": "gaussian", "model": "mine.npz"}, "mine.npz"),
+        ("gazebo", {"method": "particle"}, "paper-gazebo"),
+        ("gazebo", {"model": "paper"}, "paper-gazebo"),
+        ("robot", {"method": "particle", "dry_run": "true"}, "paper"),
+        ("robot", {"method": "particle"}, "none"),
+    ],
+)
+def test_the_papers_methods_take_the_papers_model_unless_one_is_named(launch, given, model):
+    for node in ("preprocessor", "belief_estimator", "action_selector"):
+        assert value(node, "model", launch, **given) == model
+
+
 def test_a_nodes_own_heading_beats_a_wildcard_wherever_it_stands(config):
     file = config(("/**/arm_shaker", "amplitude_rad: 2e-2"), ("/**", "amplitude_rad: 0.03"))
     assert value("arm_shaker", "amplitude_rad", config=file) == 0.02

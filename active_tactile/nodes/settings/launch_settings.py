@@ -26,7 +26,7 @@ from active_tactile.nodes.settings.unknown_parameters import (
     refuse_strays,
     settings_of,
 )
-from active_tactile.resources import share_path, user_path
+from active_tactile.resources import model_name, share_path, user_path
 from active_tactile.tables.parameter_file import Setting, read_settings
 
 # Any other argument sets the parameter of its own name, in each node that has it.
@@ -78,6 +78,7 @@ def resolve(launch: str, given: Mapping[str, str], included: bool = False) -> La
         left += [] if is_shipped else refuse_strays(in_file, namespace)
         settings += map(_spare_the_hand, in_order(in_file))
     settings += _of_arguments(given, "{}:=")
+    settings += _shipped_model(launch, namespace, settings)
 
     nodes = [node for node in _nodes(root) if dry_run or node != "robot_emulator"]
     has_hand = launch == "robot" and _value("preprocessor", "sensor", namespace, settings) == _SDH
@@ -122,6 +123,21 @@ def _files(launch: str, arguments: Mapping[str, str]) -> Iterator[tuple[Path, bo
             yield path, path.parent == share_path(f"config/{kind}s")
     if arguments.get("config"):
         yield user_path(arguments["config"]), False
+
+
+def _shipped_model(launch: str, namespace: str, settings: list[Setting]) -> list[Setting]:
+    """The paper's methods take the paper's model unless one is named, and `paper` is the rig's."""
+    models = [one for one in settings if one.name == "model"]
+    if not models:
+        return []
+    model, method = (
+        _value("belief_estimator", name, namespace, settings) for name in ("model", "method")
+    )
+    by_default = len(models) == 1 and model in _SIMULATORS
+    name = model_name(
+        "" if by_default else model, method, "gazebo" if launch == "gazebo" else "sim"
+    )
+    return [] if name == model else [Setting("/**", "model", name, f"the method {method}")]
 
 
 def _spare_the_hand(setting: Setting) -> Setting:
