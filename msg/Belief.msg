@@ -2,12 +2,14 @@
 
 std_msgs/Header header
 string run_id
+string container         # as the goal named it; empty for the launch's model
 string model_hash
 string method
 uint32 seed
-string known             # JSON object: the values that the goal vouched for, such as {"fill": 0.5}
+string known             # JSON object: the values that the goal vouched for, such as {"fill": 0.5}, and the tare
 Features[] shakes
 
+string contents          # liquid, still or empty; no text if they are not known
 Marginal[] marginals     # one for each quantity, the main one first
 float64[] joint_first    # states of the first two quantities, on a grid that covers the belief,
 float64[] joint_second
@@ -18,7 +20,7 @@ string[] causes          # for these reasons
 string[] notes           # what qualifies a result that stands
 float64[] temperature_c  # the lowest and highest at which the model was calibrated, if it is known
 
-# The viscosity's marginal again. NaN and empty for a model of something else.
+# The viscosity's marginal again. NaN and empty if there is no viscosity.
 float64 viscosity_cst
 float64[2] interval_cst
 float64[] log10_cst

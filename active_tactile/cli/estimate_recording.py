@@ -4,41 +4,33 @@ import argparse
 import json
 from typing import Any
 
-from active_tactile import meters
 from active_tactile.cli.as_recorded import AsRecorded
 from active_tactile.cli.bag_options import grasps_of, note, read_options
-from active_tactile.cli.narration import Narration, summary
+from active_tactile.cli.narration import Narration
+from active_tactile.cli.results import summary
 from active_tactile.errors import InputError
 from active_tactile.evaluation.recorded import RecordedShakes, doubt_about, measurements
 from active_tactile.probing import Limits
 from active_tactile.probing.stored import pipeline_of
 from active_tactile.recordings.paths import find_recordings
-from active_tactile.recordings.reading import open_recording
+from active_tactile.recordings.reading import open_one, open_recording
+from active_tactile.recordings.tares import RecordedTare
+from active_tactile.viscosity.known import container_of
 from active_tactile.wording import printable
 
 
 def run(arguments: argparse.Namespace) -> None:
-    first, *others = find_recordings([arguments.recording])
-    with open_recording(first, read_options(arguments)) as recording:
-        recording.require_sensors()
-        recorded = AsRecorded.of(recording, arguments.model)
-    if not recorded.model or (others and not arguments.model):
-        raise InputError(
-            f"{arguments.recording} names no one model: give --model. For an uncalibrated one, "
-            "run `active-tactile train --bottle 25x8 -o model.npz` with your bottle's size in cm"
-        )
-    model = meters.open_model(recorded.model, arguments.features)
-    pipeline, method = pipeline_of(model), arguments.method or recorded.method
-    seed = recorded.seed if arguments.seed is None else arguments.seed
+    recorded, tare = _settings(arguments)
     limits = Limits(arguments.shakes, arguments.seconds, arguments.interval_ratio)
-
     narration, reasons = Narration(arguments.json), []
     runs: list[dict[str, Any]] = []
     for grasp in grasps_of([arguments.recording], arguments):
+        model = recorded.model_of(grasp.run_id)
+        pipeline = pipeline_of(model)
         if pipeline.opening_hz and grasp.windows and not grasp.windows[0].shake.duration_s:
             raise InputError(
                 f"{arguments.recording} is a free ring-down, and the model's `{pipeline.kind}` "
-                "features need shakes: train one on ring-downs, or with --bottle"
+                "features need shakes: give --container, or train one on ring-downs"
             )
         shakes, dropped = RecordedShakes.of(grasp, pipeline)
         reasons += [shake.reason for shake in dropped]
@@ -46,14 +38,14 @@ def run(arguments: argparse.Namespace) -> None:
             note(f"{grasp.run_id}: a shake is left out: {reason}")
         if not shakes.shakes:
             continue
-        known = meters.known_fill(arguments.known_fill or recorded.known_fills.get(grasp.run_id, 0))
-        meter = meters.open_meter(model, method, "active", seed, known)
+        meter = recorded.open_meter(grasp.run_id, tare and tare.known_at(grasp.windows[0].onset_ns))
         found = measurements(meter, shakes, limits, doubt_about(grasp, model))
         narration.begin("\n" * bool(runs) + printable(grasp.run_id))
         for measurement in found:
             narration.progress(measurement)
-        narration.conclude(found[-1])
-        runs.append({"run_id": grasp.run_id, **summary(found[-1]), "labels": grasp.labels})
+        result = found[-1], container_of(model)
+        narration.conclude(*result)
+        runs.append({"run_id": grasp.run_id, **summary(*result), "labels": grasp.labels})
     if not runs:
         why = printable(reasons[0]) if reasons else "it holds no shake"
         raise InputError(
@@ -61,3 +53,18 @@ def run(arguments: argparse.Namespace) -> None:
         )
     if arguments.json:
         print(json.dumps(runs[-1] | {"runs": runs}))
+
+
+def _settings(arguments: argparse.Namespace) -> tuple[AsRecorded, RecordedTare | None]:
+    first, *others = find_recordings([arguments.recording])
+    if others and (arguments.tare or not (arguments.model or arguments.container)):
+        remedy = "give one for a tare" if arguments.tare else "give --container or --model"
+        raise InputError(f"{arguments.recording} holds {1 + len(others)} recordings: {remedy}")
+    options = read_options(arguments)
+    with open_recording(first, options) as recording:
+        recording.require_sensors()
+        recorded = AsRecorded.of(recording, arguments)
+        if not arguments.tare:
+            return recorded, None
+        with open_one(arguments.tare, options) as empty:
+            return recorded, RecordedTare(empty, recording)

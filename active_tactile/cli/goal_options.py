@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from active_tactile.cli.arguments import number, seed, whole_number
 from active_tactile.inference import METHODS
 from active_tactile.probing.loop import MAX_SHAKES
+from active_tactile.viscosity.known import HEAVIEST_G
 
 if TYPE_CHECKING:
     from active_tactile.cli.narration import Narration
@@ -19,14 +20,35 @@ share = number(lambda share: 0 < share < 1, "a share between 0 and 1, such as 0.
 
 
 def add_model_options(add: AddArgument, default_model: str) -> None:
-    add("--model", metavar="M", help=f"a file, `sim` or `gazebo` (default: {default_model})")
+    add(
+        "--model",
+        metavar="M",
+        help=f"a file, `sim`, `gazebo` or `paper` (default: {default_model})",
+    )
     add_features_option(add)
-    add("--method", choices=METHODS, help="how the belief is kept; joint is the usual one")
+    add("--method", choices=METHODS, help="joint (default), or one of the paper's, on its model")
     add("--seed", type=seed, metavar="N", help="of all that is random")
 
 
 def add_features_option(add: AddArgument) -> None:
     add("--features", metavar="MODULE:CLASS", default="", help="your own, if the model has them")
+
+
+def add_container_options(add: AddArgument, purpose: str) -> None:
+    add(
+        "--container",
+        default="",
+        metavar="C",
+        help=f"{purpose}: `upright` for any that stands, or with inner sizes in cm, as "
+        "upright:6.4x20, box:7x7.5x20 or lying:25x8",
+    )
+    add(
+        "--empty-g",
+        type=number(lambda g: 0 < g <= HEAVIEST_G, "a mass in grams, such as 25"),
+        default=0.0,
+        metavar="G",
+        help="the container's own mass, which narrows that of the contents",
+    )
 
 
 def add_known_fill_option(add: AddArgument) -> None:
@@ -69,9 +91,13 @@ def add_goal_options(parser: argparse.ArgumentParser) -> None:
 
 
 def send_goal(
-    client: "GoalClient", stack: "Stack", arguments: argparse.Namespace, narration: "Narration"
-) -> "Measurement":
-    """Run the goal that the options ask for, and narrate its shakes."""
+    client: "GoalClient",
+    stack: "Stack",
+    arguments: argparse.Namespace,
+    container: str,
+    narration: "Narration",
+) -> tuple["Measurement", str]:
+    """Run the goal that the options ask for, and narrate its shakes. With the model's container."""
     from active_tactile.nodes.interfaces.beliefs import measurement_of
 
     def narrate(feedback: Any) -> None:
@@ -88,5 +114,7 @@ def send_goal(
         on_feedback=narrate,
         seconds=arguments.seconds,
         known_fill=arguments.known_fill,
+        container=container,
+        empty_g=arguments.empty_g,
     )
-    return measurement_of(result.belief, result.seconds, result.ending)
+    return measurement_of(result.belief, result.seconds, result.ending), result.belief.container

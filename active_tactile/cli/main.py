@@ -16,8 +16,9 @@ from active_tactile.errors import InputError, RunError
 from active_tactile.resources import share_path
 
 COMMANDS = {
-    "demo": "Estimate a simulated bottle's viscosity through the real nodes",
-    "estimate": "Send a goal to a running stack, or estimate from a bag or a trace",
+    "demo": "Find out what is in a simulated container, through the real nodes",
+    "tare": "Weigh the empty hand of a running stack, so that goals give a mass",
+    "estimate": "Find out what is in a container, on a running stack or from a recording",
     "record": "Collect labelled shakes into a bag",
     "train": "Fit a model from bags or a table",
     "evaluate": "Compare methods and policies on recorded shakes or a table",
@@ -71,7 +72,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _dispatch(argv: list[str]) -> int:
     parser = _Parser(
         prog="active-tactile",
-        description="Feel a liquid's viscosity by shaking it, and learn a task's order by asking.",
+        description="Feel what is in a container by shaking it, and learn a task by asking.",
     )
     version = ElementTree.parse(share_path("package.xml")).findtext("version")
     parser.add_argument("--version", action="version", version=f"%(prog)s {version}")

@@ -1,24 +1,28 @@
 """`active-tactile replay`: a bag through the real nodes."""
 
 import argparse
-import dataclasses
 import json
 import os
+from dataclasses import asdict, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from active_tactile import meters
 from active_tactile.cli.arguments import number
 from active_tactile.cli.as_recorded import AsRecorded
 from active_tactile.cli.bag_options import add_bag_options, note, read_options
-from active_tactile.cli.goal_options import add_features_option, add_known_fill_option
-from active_tactile.cli.narration import findings, notes, summary
+from active_tactile.cli.goal_options import (
+    add_container_options,
+    add_features_option,
+    add_known_fill_option,
+)
 from active_tactile.cli.progress import progress_bar
+from active_tactile.cli.results import findings, notes, summary, warnings
 from active_tactile.errors import InputError
 from active_tactile.inference import METHODS
 from active_tactile.recordings.bag_recording import BagRecording
 from active_tactile.recordings.labels import in_words
 from active_tactile.recordings.reading import check_corrections, open_bag
+from active_tactile.resources import model_name
 from active_tactile.wording import counted, printable
 
 if TYPE_CHECKING:
@@ -29,13 +33,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("bag", metavar="BAG", help="a rosbag2 folder or file, or a ROS 1 bag")
     add("--rate", type=_rate, default=0.0, help="times real time (default: unlimited)")
-    add("--model", help="sim, gazebo or a file (default: the one that the bag was recorded with)")
+    add("--model", help="a file, `sim`, `gazebo` or `paper` (default: as recorded)")
     add_features_option(add)
     add("--method", choices=METHODS, help="(default: as recorded)")
+    add_container_options(add, "in place of the recorded one")
     add_known_fill_option(add)
     add("--namespace", help="where to run the nodes (default: a namespace of its own)")
     add("--json", action="store_true", help="print JSON alone")
     add_bag_options(parser)
+    parser.set_defaults(seed=None)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -68,16 +74,13 @@ def _replay(recording: BagRecording, arguments: argparse.Namespace) -> list["Rep
     from active_tactile.nodes.player import Player
     from active_tactile.nodes.preprocessor import Preprocessor
 
-    live = AsRecorded.of(recording, arguments.model)
-    model = live.model or "sim"
-    method = arguments.method or live.method
-    # A bad file, or a fill that it cannot take, is refused before any node starts.
-    opened = meters.open_model(model, arguments.features)
-    for fill in {
-        arguments.known_fill or recorded for recorded in [0.0, *live.known_fills.values()]
-    }:
-        meters.open_meter(opened, method, known=meters.known_fill(fill))
-    shake = {**dataclasses.asdict(recording.profile), "rocking_joint": recording.joint}
+    live = AsRecorded.of(recording, arguments)
+    model = live.model or model_name("", live.method)
+    # A bad file, or a value that it cannot take, is refused before any node starts.
+    opened = replace(live, model=model)
+    for run_id in live.goals or [""]:
+        opened.open_meter(run_id)
+    shake = {**asdict(recording.profile), "rocking_joint": recording.joint}
 
     os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
     results: list[Replayed] = []
@@ -88,10 +91,12 @@ def _replay(recording: BagRecording, arguments: argparse.Namespace) -> list["Rep
     ):
         common = {"model": model, "features": arguments.features, "use_sim_time": True}
         stack.add(Preprocessor, **common, **shake)
-        stack.add(BeliefEstimator, **common, method=method, seed=live.seed)
-        make_player = partial(Player, recording, on_grasp=results.append, progress=progress)
-        playing = {"rate": arguments.rate, "known_fill": arguments.known_fill}
-        player = stack.add(make_player, model="" if live.model else model, **playing, **shake)
+        stack.add(BeliefEstimator, **common, method=live.method, seed=live.seed)
+        make_player = partial(
+            Player, recording, on_grasp=results.append, progress=progress, goal_of=opened.goal_of
+        )
+        doubted = "" if live.model else model
+        player = stack.add(make_player, model=doubted, rate=arguments.rate, **shake)
         stack.spin_until(lambda: player.finished)
     return results
 
@@ -102,7 +107,9 @@ def _as_json(result: "Replayed") -> dict[str, Any]:
     belief = result.belief
     return {
         "run_id": result.grasp.run_id,
-        **(summary(measurement_of(belief)) if belief else {"viscosity_cst": None}),
+        **(
+            summary(measurement_of(belief), belief.container) if belief else {"viscosity_cst": None}
+        ),
         "dropped": result.dropped,
         "label_cst": result.grasp.labels.get("viscosity_cst"),
         "labels": result.grasp.labels,
@@ -118,7 +125,7 @@ def _show(result: "Replayed") -> None:
     if belief:
         reading = measurement_of(belief).reading
         phrases = [f"{', '.join(findings(reading))} from {counted(len(belief.shakes), 'shake')}"]
-        remarks = [*(f"not to be trusted: {cause}" for cause in reading.causes), *notes(reading)]
+        remarks = [*(f"not to be trusted: {cause}" for cause in warnings(reading)), *notes(reading)]
     phrases += [f"live {grasp.live_estimate_cst:.4g} cSt"] if grasp.live_estimate_cst else []
     phrases += [f"label {in_words(grasp.labels)}"] if grasp.labels else []
     print(printable(f"{grasp.run_id}: {'; '.join(phrases)}"))

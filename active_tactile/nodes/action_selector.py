@@ -15,13 +15,22 @@ from rclpy.action.server import ServerGoalHandle
 from rclpy.node import Node
 from rclpy.task import Future
 
-from active_tactile import meters, setups
+from active_tactile import setups
 from active_tactile.action import EstimateViscosity
 from active_tactile.errors import InputError
-from active_tactile.inference import POLICIES
-from active_tactile.msg import Belief, Features, Information, Run, Shake, ShakeCommand, ShakeStatus
+from active_tactile.inference import POLICIES, Model
+from active_tactile.msg import (
+    Belief,
+    Features,
+    Information,
+    Run,
+    Shake,
+    ShakeCommand,
+    ShakeStatus,
+    Tare,
+)
 from active_tactile.nodes.interfaces import beliefs, topics
-from active_tactile.nodes.interfaces.plans import Planner
+from active_tactile.nodes.interfaces.plans import Planner, why_only_records
 from active_tactile.nodes.settings.models import ModelSettings, identity, open_model
 from active_tactile.nodes.settings.parameters import declare, parameter
 from active_tactile.nodes.support.health import Health
@@ -29,7 +38,7 @@ from active_tactile.nodes.support.leases import Leases
 from active_tactile.nodes.support.process import spin
 from active_tactile.nodes.support.roster import Roster
 from active_tactile.probing.goal import Goal
-from active_tactile.probing.loop import ATTEMPTS, MAX_SHAKES, USUAL_SHAKES
+from active_tactile.probing.loop import ATTEMPTS, MAX_SHAKES, USUAL_SHAKES, Limits
 
 _SLACK_S = 15.0  # How much longer than its own length a shake may take to yield a result.
 _DECISION_S = 0.05  # A decision that takes longer goes on while the node attends to its messages.
@@ -62,6 +71,7 @@ class _Served:
     """A goal, and what ROS needs beside it."""
 
     goal: Goal
+    model: Model | None
     handle: ServerGoalHandle
     run: Run
     own_policy: bool
@@ -87,7 +97,7 @@ class _Served:
             try:
                 step()
             except Exception as error:
-                self.goal.fail(f"the choice of a shake failed: {error!r}")
+                self.goal.failure = f"the choice of a shake failed: {error!r}"
                 raise
 
         self.deciding = Thread(target=guarded, daemon=True)
@@ -105,13 +115,13 @@ class ActionSelector(Node):
         super().__init__("action_selector", **options)
         settings = declare(self, Settings)
         self._model = open_model(settings)
-        self._planner = Planner(
-            self._model, settings.policy, settings.max_shakes, settings.max_attempts
-        )
+        limits = Limits(usual_shakes=settings.max_shakes, attempts=settings.max_attempts)
+        self._planner = Planner(self._model, settings.policy, limits)
+        self._tare: Tare | None = None
         self._served: _Served | None = None
         self._closing = self._warm = False
         self.health = Health(self, "waiting for the other nodes")
-        self._runs = topics.RUN.publisher(self)
+        self._runs = [topic.publisher(self) for topic in (topics.RUN, topics.LAST_RUN)]
         self._commands = topics.COMMAND.publisher(self)
         self._information = topics.INFORMATION.publisher(self)
         required = settings.required_nodes + ("recorder",) * settings.recorded
@@ -120,6 +130,7 @@ class ActionSelector(Node):
         topics.STATUS.subscribe(self, self._on_status)
         topics.FEATURES.subscribe(self, self._on_features)
         topics.BELIEF.subscribe(self, self._on_belief)
+        topics.TARED.subscribe(self, partial(setattr, self, "_tare"))
         # Every goal is accepted and a bad one is then aborted, since a rejection carries no reason.
         self._server = ActionServer(
             self,
@@ -149,7 +160,7 @@ class ActionSelector(Node):
             return EstimateViscosity.Result(reason=str(refusal))
         self._leases.begin(handle.request.lease)
         self._allow(served, 0.0)
-        served.decide(served.goal.begin)
+        served.decide(served.goal.advance)
         self._proceed(served)
         await served.done
         run = served.run
@@ -167,16 +178,17 @@ class ActionSelector(Node):
             raise InputError("another goal is running; cancel it or wait for it")
         if problem := self._stack_problem() or self._leases.refusal(handle.request.lease):
             raise InputError(self.health.explain(problem))
-        goal = self._planner.plan(handle.request, self._roster.setup)
+        goal, model, known = self._planner.plan(handle.request, self._roster.setup, self._tare)
         run = Run(
             run_id=uuid.uuid4().hex[:12],
             running=True,
-            model_hash=self._model.hash if self._model and goal.loop.meter else "",
+            model_hash=model.hash if model else "",
+            container=handle.request.container,
             setup=json.dumps(setups.of_rig(self._roster.setup)),
-            known=json.dumps(meters.known_fill(handle.request.known_fill)),
+            known=json.dumps(known),
             seconds_allowed=handle.request.seconds,
         )
-        return _Served(goal, handle, run, self._planner.policy not in POLICIES)
+        return _Served(goal, model, handle, run, self._planner.policy not in POLICIES)
 
     def _stack_problem(self) -> str:
         if self._closing:
@@ -191,8 +203,9 @@ class ActionSelector(Node):
         if served.deciding and served.deciding.is_alive():
             return
         goal, run, served.deciding = served.goal, served.run, None
-        run.step, run.attempt, run.seconds = goal.step, goal.attempt, goal.loop.seconds
+        run.seconds = goal.loop.seconds
         if choice := goal.choice:
+            run.step, run.attempt = len(goal.loop.shakes), len(goal.loop.drops)
             self._allow(served, choice.shake.period_s)
             self._publish_run(run)
             which = {"header": run.header, "run_id": run.run_id, "step": run.step}
@@ -223,11 +236,11 @@ class ActionSelector(Node):
             return
         if shake.dropped or not served.run.model_hash:
             served.tell(shake)
-        if flaw := shake.dropped or (self._model and beliefs.flaw_of(shake, self._model)):
-            served.decide(partial(served.goal.dropped, flaw))
+        if flaw := shake.dropped or (served.model and beliefs.flaw_of(shake, served.model)):
+            served.decide(partial(served.goal.advance, flaw))
         else:
             end_s = topics.to_nanoseconds(shake.header.stamp) / 1e9
-            made = beliefs.shake_of(shake, self._model)
+            made = beliefs.shake_of(shake, served.model)
             served.decide(partial(served.goal.measured, made, shake.values, end_s))
         self._proceed(served)
 
@@ -253,7 +266,7 @@ class ActionSelector(Node):
             with suppress(InputError):  # A goal will be refused with the reason.
                 self._planner.warm_up(self._roster.setup)
         if not problem:
-            self.health.setup = {"only_records": self._planner.refusal(self._roster.setup)}
+            self.health.setup = {"only_records": why_only_records(self._model, self._roster.setup)}
         self.health.problem = problem
         if not (served := self._served):
             return
@@ -284,7 +297,8 @@ class ActionSelector(Node):
     def _publish_run(self, run: Run) -> None:
         run.header.stamp = self.get_clock().now().to_msg()
         run.arm_clock_s = self._leases.arm_clock_s
-        self._runs.publish(run)
+        for publisher in self._runs:
+            publisher.publish(run)
 
 
 def main() -> None:

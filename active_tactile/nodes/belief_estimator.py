@@ -1,23 +1,27 @@
 """Turns the features of a run's shakes into a belief about what the model measures."""
 
 import json
-from dataclasses import dataclass
+from collections import deque
+from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any
 
 from rclpy.node import Node
 
 from active_tactile import setups
 from active_tactile.errors import InputError
-from active_tactile.inference import METHODS
+from active_tactile.inference import METHODS, Model
 from active_tactile.meters import open_meter
 from active_tactile.msg import Features, Run
 from active_tactile.nodes.interfaces import beliefs, topics
-from active_tactile.nodes.settings.models import ModelSettings, identity, open_model
+from active_tactile.nodes.settings.models import ModelSettings, identity, model_of_goal, open_model
 from active_tactile.nodes.settings.parameters import MAX_SEED, declare, parameter
 from active_tactile.nodes.support.health import Health
 from active_tactile.nodes.support.process import spin
 from active_tactile.probing import Meter
+from active_tactile.probing.loop import MAX_SHAKES
 from active_tactile.probing.sequence import RunSequence
+from active_tactile.viscosity.known import container_of, known_in
 
 
 @dataclass(frozen=True)
@@ -26,29 +30,34 @@ class Settings(ModelSettings):
     seed: int = parameter(0, "For particles and the random policy", low=0, high=MAX_SEED)
 
 
+@dataclass
+class _Believed:
+    """One run's belief, and the shakes that are in it."""
+
+    run: Run
+    meter: Meter
+    doubt: str
+    shakes: list[Features] = field(default_factory=list)
+
+
 class BeliefEstimator(Node):
     def __init__(self, **options: Any) -> None:
         super().__init__("belief_estimator", **options)
         self._settings = settings = declare(self, Settings)
-        model = open_model(settings)
+        self._launched = model = open_model(settings)
         self.health = Health(self)
         self.health.setup = identity(model) | {"method": settings.method, "seed": settings.seed}
         self._sequence = RunSequence()
-        self._shakes: list[Features] = []
-        self._run = Run()  # The newest. A run that nobody announced has no known values.
-        self._known = self._doubt = ""
+        self._run = Run()  # The newest. A run that nobody announced names and knows nothing.
+        self._unannounced: deque[Features] = deque(maxlen=MAX_SHAKES)
         self._only_recorded: str | None = None  # A run on a set-up that the model does not suit.
+        self._believed: _Believed | None = None
         self._belief = topics.BELIEF.publisher(self)
         if model:
-            self._model = model
-            self._meter = self._open_meter("")  # Builds the model's tables now, not during a goal.
-            topics.RUN.subscribe(self, self._on_live_run)
-            topics.RECORDED_RUN.subscribe(self, self._on_run)
-            topics.FEATURES.subscribe(self, self._on_features)
-
-    def _open_meter(self, known: str) -> Meter:
-        values = {name: float(value) for name, value in dict(json.loads(known or "{}")).items()}
-        return open_meter(self._model, self._settings.method, "active", self._settings.seed, values)
+            self._begin(Run(), model)  # Builds the model's tables now, not during a goal.
+        topics.RUN.subscribe(self, self._on_live_run)
+        topics.RECORDED_RUN.subscribe(self, self._on_run)
+        topics.FEATURES.subscribe(self, self._on_features)
 
     def _on_live_run(self, run: Run) -> None:
         if not run.model_hash:
@@ -59,60 +68,60 @@ class BeliefEstimator(Node):
         if run.run_id == self._run.run_id:
             return
         self._run = run
-        if self._shakes and run.run_id == self._shakes[0].run_id:
-            self._believe(self._shakes)  # Its shakes overtook it.
+        with suppress(InputError):  # Its features will be refused with the reason.
+            model_of_goal(run.container, None)  # Built while the first shake is under way.
+        if overtaken := [shake for shake in self._unannounced if shake.run_id == run.run_id]:
+            self._sequence = RunSequence()
+            for shake in overtaken:
+                self._on_features(shake)
+        self._unannounced.clear()
 
     def _on_features(self, shake: Features) -> None:
         if shake.dropped or shake.run_id == self._only_recorded:
             return
-        if refusal := beliefs.flaw_of(shake, self._model) or self._admit(shake):
-            self.health.warn(f"refused features: {refusal}")
-        elif self._sequence.is_new_run or (not self._shakes and not shake.step):
-            self._believe([shake])
-        elif self._shakes:
-            self._take([shake])
-
-    def _admit(self, shake: Features) -> str:
-        if refusal := self._sequence.admit(shake):
-            return refusal
-        if not self._sequence.is_new_run and self._shakes and shake.step == self._shakes[-1].step:
-            return f"shake {shake.step + 1} is already in the belief"
-        return ""
-
-    def _believe(self, shakes: list[Features]) -> None:
-        """Start afresh, with what the run of these shakes says of its set-up and knows."""
-        self._shakes = []
-        run = self._run if self._run.run_id == shakes[0].run_id else Run()
-        self._known = run.known
+        run = self._run if self._run.run_id == shake.run_id else Run(run_id=shake.run_id)
+        if run is not self._run:
+            self._unannounced.append(shake)
         try:
-            setup = dict(json.loads(run.setup or "{}"))
-            self._doubt = setups.doubt(self._model.metadata.get("setup", {}), setup)
-            self._meter = self._open_meter(self._known)
-        except (TypeError, ValueError) as error:
-            self.health.warn(f"refused a run's set-up or known values: {error}")
-        else:
-            self._take(shakes)
+            if model := model_of_goal(run.container, self._launched):
+                self._take(shake, run, model)
+        except InputError as refusal:
+            self.health.warn(f"refused features: {refusal}")
 
-    def _take(self, shakes: list[Features]) -> None:
-        for shake in shakes:
-            try:
-                self._meter.update(beliefs.shake_of(shake, self._model), shake.values)
-            except InputError as refusal:
-                self.health.warn(f"refused features: {refusal}")
-                return
-            self._shakes.append(shake)
+    def _take(self, shake: Features, run: Run, model: Model) -> None:
+        if refusal := beliefs.flaw_of(shake, model) or self._sequence.admit(shake):
+            raise InputError(refusal)
+        if self._sequence.is_new_run:
+            self._believed = None  # Also if the new run cannot begin.
+        believed = self._believed = self._believed or self._begin(run, model)
+        if believed.shakes and shake.step == believed.shakes[-1].step:
+            raise InputError(f"shake {shake.step + 1} is already in the belief")
+        believed.meter.update(beliefs.shake_of(shake, model), shake.values)
+        believed.shakes.append(shake)
         belief = beliefs.belief_message(
-            self._meter.reading.doubted(self._doubt),
-            header=shakes[-1].header,
-            run_id=shakes[-1].run_id,
-            model_hash=self._model.hash,
+            believed.meter.reading.doubted(believed.doubt),
+            header=shake.header,
+            run_id=shake.run_id,
+            container=container_of(model),
+            model_hash=model.hash,
             method=self._settings.method,
             seed=self._settings.seed,
-            known=self._known,
-            shakes=self._shakes,
+            known=believed.run.known,
+            shakes=believed.shakes,
         )
         self._belief.publish(belief)
-        self.health.values["shakes"] = len(self._shakes)
+        self.health.values["shakes"] = len(believed.shakes)
+
+    def _begin(self, run: Run, model: Model) -> _Believed:
+        """A fresh belief, with what the run says of its set-up and knows."""
+        try:
+            setup = dict(json.loads(run.setup or "{}"))
+            doubt = setups.doubt(model.metadata.get("setup", {}), setup)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"their run's set-up is malformed: {error}") from None
+        known = known_in(run.known)
+        meter = open_meter(model, self._settings.method, "active", self._settings.seed, known)
+        return _Believed(run, meter, doubt)
 
 
 def main() -> None:

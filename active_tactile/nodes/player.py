@@ -16,7 +16,7 @@ from typing import Any
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
 
-from active_tactile import meters, setups
+from active_tactile import setups
 from active_tactile.errors import InputError, RunError
 from active_tactile.msg import Belief, Features, Run, ShakeStatus
 from active_tactile.nodes.interfaces import topics
@@ -31,7 +31,9 @@ from active_tactile.recordings.options import STAMPS, ReadOptions
 from active_tactile.recordings.playback import Pace, interleaved, samples_of
 from active_tactile.recordings.reading import open_bag
 from active_tactile.recordings.shakes import RecordedGrasp
+from active_tactile.resources import SHIPPED_MODELS
 from active_tactile.sensors.sdh import MATRIX_ORDERS, Pads
+from active_tactile.viscosity.known import known_in, vouched_for
 
 # Samples sent but not yet receipted. The preprocessor's queues hold far more, so none is lost.
 _IN_FLIGHT = 16 * topics.SAMPLES_PER_RECEIPT
@@ -39,7 +41,6 @@ _TICK_S = 0.01
 # Having found this node, the other two may not have found each other yet.
 _TICKS_TO_SETTLE = 50
 _PATIENCE_S = 60.0
-_SHIPPED_MODELS = ("sim", "gazebo")
 _RING_DOWN = "a free ring-down is not replayed: give the bag to `active-tactile estimate`"
 
 # A piece of the replay. It yields whenever it has to wait for the other nodes or for the clock.
@@ -79,14 +80,19 @@ def in_words(belief: Belief) -> str:
     found = [
         "{} {:.4g} (95%: {:.4g} to {:.4g})".format(name, estimate.value, *estimate.interval)
         for name, estimate in reading.estimates.items()
+        if not estimate.is_unknown
     ]
+    found[:0] = [f"contents {reading.contents}"] if reading.contents else []
     if classes := reading.classification:
         found += [f"{name} {share:.0%}" for name, share in classes.probabilities.items()]
     return "; ".join([*found, *(f"not to be trusted: {cause}" for cause in reading.causes)])
 
 
 class Player(Node):
-    """Plays `recording`, or else the bag that its parameters name."""
+    """Plays `recording`, or else the bag that its parameters name.
+
+    `goal_of` gives a run's container and known values, in place of the recorded ones.
+    """
 
     def __init__(
         self,
@@ -94,11 +100,12 @@ class Player(Node):
         on_grasp: Callable[[Replayed], None] | None = None,
         on_finish: Callable[[], None] = lambda: None,
         progress: Callable[[int, int], None] = lambda done, total: None,
+        goal_of: Callable[[str], tuple[str, dict[str, float]]] | None = None,
         **options: Any,
     ) -> None:
         super().__init__("player", **options)
         self._settings = declare(self, Settings)
-        self._known = meters.known_fill(self._settings.known_fill)
+        self._goal_of = goal_of
         self._recording = recording or self._open()
         self._recording.require_sensors()
         self._on_grasp, self._on_finish = on_grasp or self._log, on_finish
@@ -179,9 +186,14 @@ class Player(Node):
         result = Replayed(grasp)
         step = attempt = 0
         # A simulator's model is only the default, so the estimator is to doubt that it suits.
-        unnamed = {"rig": "not named"} if self._settings.model in _SHIPPED_MODELS else {}
-        known = json.dumps(self._known) if self._known else grasp.known
-        run = Run(run_id=grasp.run_id, known=known, setup=json.dumps(unnamed | grasp.setup))
+        unnamed = {"rig": "not named"} if self._settings.model in SHIPPED_MODELS else {}
+        as_recorded = (
+            grasp.container,
+            known_in(grasp.known) | vouched_for(self._settings.known_fill),
+        )
+        container, known = self._goal_of(grasp.run_id) if self._goal_of else as_recorded
+        run = Run(run_id=grasp.run_id, container=container, known=json.dumps(known))
+        run.setup = json.dumps(unnamed | grasp.setup)
         self._outputs[topics.RECORDED_RUN.name].publish(run)
         for shake in grasp.shakes:
             yield from self._send(max(shake.position - self.sent, 0))

@@ -1,7 +1,7 @@
 """The closed loop: choose a shake, take in what it brought, and know when to stop."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from active_tactile.errors import InputError, RunError
 from active_tactile.features.refusals import UnusableShake
 from active_tactile.hardware.shake import Shake
+from active_tactile.inference.stopping import should_stop
 from active_tactile.probing.meter import Choice, Meter
 from active_tactile.probing.policies import Policy
 from active_tactile.probing.reading import Measurement, Reading
@@ -18,8 +19,6 @@ from active_tactile.probing.space import ActionSpace
 MAX_SHAKES = 1000
 USUAL_SHAKES = 10
 ATTEMPTS = 3
-# One shake has nothing to disagree with, so it cannot show that the object is outside the model.
-_SHAKES_TO_CHECK = 2
 _OUT_OF_TIME = "no further shake fits in the time allowed"
 
 
@@ -34,6 +33,7 @@ class Limits:
     seconds: float = 0.0  # of robot time
     interval_ratio: float = 0.0  # the main quantity's upper bound over its lower
     usual_shakes: int = USUAL_SHAKES
+    attempts: int = ATTEMPTS  # at one shake
 
     def __post_init__(self) -> None:
         if not 0 <= self.shakes <= MAX_SHAKES:
@@ -66,7 +66,7 @@ class Rig(Protocol):
 
 
 class ClosedLoop:
-    """One run. `run` drives a Rig; the nodes call `choose` and `take` as their messages come.
+    """One run. `run` drives a Rig; the nodes call its three steps as their messages come.
 
     The meter chooses the shakes unless there is a `policy`. With one, a run needs no meter.
     """
@@ -76,36 +76,49 @@ class ClosedLoop:
     ) -> None:
         self.meter, self.limits, self._policy = meter, limits or Limits(), policy
         self.shakes: list[Shake] = []
+        self.choice: Choice | None = None  # The shake that is wanted now,
+        self.drops: list[str] = []  # and why each try at this step was dropped.
         self.seconds = 0.0  # Robot time so far, dropped shakes included.
         self.ending = ""  # Why it stopped.
 
     def run(self, rig: Rig) -> Iterator[Reading]:
         """The reading after each sound shake, until the run ends."""
-        failures: list[str] = []
         while choice := self.choose(rig.space):
             try:
                 self.take(*rig.measure(choice.shake))
             except UnusableShake as refusal:
-                self.seconds += choice.shake.period_s
-                failures.append(refusal.reason)
-                if len(failures) == ATTEMPTS:
-                    raise RunError(dropped(len(self.shakes), failures)) from None
+                self.drop(refusal.reason)
             else:
-                failures.clear()
                 yield self.reading
+
+    def choose(self, space: ActionSpace) -> Choice | None:
+        """The next shake, or None with `ending` set. A dropped one is repeated if there is time."""
+        if not (self.drops and self.choice and self.choice.shake.fits_in(self.seconds_left)):
+            self.choice = self._next(space)
+        return self.choice
 
     def take(self, shake: Shake, values: ArrayLike) -> None:
         if self.meter:
             self.meter.update(shake, values)
         self.shakes.append(shake)
         self.seconds += shake.period_s
+        self.drops = []
 
-    def choose(self, space: ActionSpace) -> Choice | None:
-        """The next shake, or None with `ending` set."""
-        limits, checked = self.limits, len(self.shakes) >= _SHAKES_TO_CHECK
-        if len(self.shakes) >= limits.most_shakes:
+    def drop(self, reason: str) -> None:
+        """The chosen shake was unusable. Raises RunError if that was its last try."""
+        assert self.choice
+        self.seconds += self.choice.shake.period_s
+        self.drops.append(reason)
+        if len(self.drops) == self.limits.attempts:
+            # The first reason is often the cause of the later ones, as a weak grip is of a slip.
+            told = "; then ".join(dict.fromkeys([self.drops[0], reason]))
+            step, tries = len(self.shakes) + 1, len(self.drops)
+            raise RunError(f"shake {step} was dropped {tries} times: {told}")
+
+    def _next(self, space: ActionSpace) -> Choice | None:
+        if len(self.shakes) >= self.limits.most_shakes:
             self.ending = "it made all the shakes that were allowed"
-        elif checked and limits.interval_ratio and self._is_narrow():
+        elif self._is_narrow() and self._should_stop(precise=True):
             self.ending = "the interval is as narrow as was asked"
         elif not (fitting := space.fitting(self.seconds_left)):
             self.ending = _OUT_OF_TIME if space else "no shake is left to make"
@@ -115,7 +128,7 @@ class ClosedLoop:
             self.ending = _OUT_OF_TIME
         elif not space.spans(choice.shake):
             raise RunError(f"the policy chose {choice.shake}, beyond the model or the ceiling")
-        elif checked and choice.enough and limits.none:
+        elif choice.enough and self.limits.none and self._should_stop(little_left=True):
             self.ending = "more shaking would tell little"
         else:
             return choice
@@ -141,14 +154,11 @@ class ClosedLoop:
         return Choice(shake, "it was asked for") if shake else None
 
     def _is_narrow(self) -> bool:
-        reading = self.reading
-        if reading.outside_model or reading.main is None:
+        if not (self.limits.interval_ratio and (main := self.reading.main)) or main.open_end:
             return False
-        low, high = reading.main.interval
+        low, high = main.interval
         return 0 < high <= low * self.limits.interval_ratio
 
-
-def dropped(step: int, reasons: Sequence[str]) -> str:
-    """The first reason is often the cause of the later ones, as a weak grip is of a lost one."""
-    told = "; then ".join(dict.fromkeys([reasons[0], reasons[-1]]))
-    return f"shake {step + 1} was dropped {len(reasons)} times: {told}"
+    def _should_stop(self, precise: bool = False, little_left: bool = False) -> str:
+        steps, outside = len(self.shakes), self.reading.outside_model
+        return should_stop(steps, outside=outside, precise=precise, little_left=little_left)

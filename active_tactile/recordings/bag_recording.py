@@ -25,6 +25,7 @@ from active_tactile.recordings.shakes import RecordedGrasp, RecordedShake, Shake
 from active_tactile.recordings.sources import Sources
 from active_tactile.sensors.fields import stamp_of
 from active_tactile.sensors.sdh import Pads
+from active_tactile.sensors.tare import Pose
 from active_tactile.wording import listed
 
 _MESSAGES_PER_REPORT = 2000
@@ -102,6 +103,15 @@ class BagRecording(Recording):
     def close(self) -> None:
         self.bag.close()
 
+    def frames(self) -> Iterator[tuple[int, NDArray[Any]]]:
+        return ((ns, item) for _, ns, item in self.items() if isinstance(item, np.ndarray))
+
+    def poses(self) -> Iterator[tuple[int, Pose]]:
+        joints = self.sources.joints
+        for _, logged_ns, state in self.bag.timed([joints] if joints else []):
+            stamp_ns = logged_ns if joints in self.clocks.by_arrival else stamp_of(state)
+            yield stamp_ns, dict(zip(state.name, state.position.tolist(), strict=False))
+
     def items(self, events: bool = False) -> Iterator[Item]:
         """The samples in the order of recording. A frame is an array, and an angle is a float."""
         sources, arrival = self.sources, self.clocks.by_arrival
@@ -172,6 +182,7 @@ class BagRecording(Recording):
             told.live_estimate_cst = message.viscosity_cst if message.viscosity_cst > 0 else None
         elif type_ == schema.RUN:
             told.setup, told.known = told.setup or _setup_of(message), told.known or message.known
+            told.container = told.container or message.container
             if message.reason and not message.running:
                 self._sorter.stop(run_id, message.reason)
         elif type_ == schema.STATUS and message.state == schema.STARTED:
@@ -195,17 +206,13 @@ class BagRecording(Recording):
         """Only if the arm is seen to move and then stand, or the user vouches for it."""
         joints, from_ns = self.sources.joints, None
         if joints and self.bag.counts[joints] <= _RING_DOWN_STATES:
-            logged = joints in self.clocks.by_arrival
-            states = [(ns if logged else stamp_of(s), s) for _, ns, s in self.bag.timed([joints])]
-            states = [(ns, s.position) for ns, s in states if s.name == states[0][1].name]
-            if len({len(pose) for _, pose in states}) == 1:
+            poses = list(self.poses())
+            states = [(ns, [*one.values()]) for ns, one in poses if [*one] == [*poses[0][1]]]
+            if states:
                 from_ns = still_from_ns(*map(np.array, zip(*states, strict=True)))
         if self.clocks.fault or (from_ns is None and not self.options.ring_down):
             return None
-        return ring_down(self._frames(), self.sensor, from_ns)
-
-    def _frames(self) -> Iterator[tuple[int, NDArray[Any]]]:
-        return ((ns, item) for _, ns, item in self.items() if isinstance(item, np.ndarray))
+        return ring_down(self.frames(), self.sensor, from_ns)
 
     def _profile_of(self, setup: dict[str, Any]) -> ShakeProfile:
         return ShakeProfile.from_setup(vars(self.options.profile) | setup)

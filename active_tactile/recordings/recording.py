@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from active_tactile.recordings.options import ReadOptions
 from active_tactile.recordings.shakes import RecordedGrasp
 from active_tactile.sensors.sensor import Sensor
+from active_tactile.sensors.tare import Pose
 
 Progress = Callable[[int, int], None]
 FrameWatcher = Callable[[int, NDArray[Any]], None]
@@ -22,6 +23,7 @@ class Recording(ABC):
     channel_names: list[str]
     size: int
     joint = ""
+    origin_ns = 0  # What the recorder's clock read at a stamp of 0.
 
     def __init__(self, path: Path, parts: list[Path], options: ReadOptions) -> None:
         self.path, self.name, self.options = path, path.resolve().name, options
@@ -50,6 +52,14 @@ class Recording(ABC):
             for labels in named:
                 grasp.labels |= labels or {}
             yield grasp
+
+    @abstractmethod
+    def frames(self) -> Iterator[tuple[int, NDArray[Any]]]:
+        """The sensor's samples, each after its stamp."""
+
+    @abstractmethod
+    def poses(self) -> Iterator[tuple[int, Pose]]:
+        """The angles of all joints, likewise."""
 
     @abstractmethod
     def require_sensors(self) -> None:

@@ -8,7 +8,7 @@ from rosbags.typesys.store import Typestore
 from active_tactile.resources import share_path
 from active_tactile.sensors.sdh import SCHUNK_FRAMES
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3  # A run may name its container, which a reader of version 2 would overlook.
 # Topics are stored in a namespace of their own, so that playing a bag cannot disturb a rig.
 NAMESPACE = "/replay"
 # Any sensor but the pads is stored under this name, in its own type.

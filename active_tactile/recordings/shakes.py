@@ -55,6 +55,7 @@ class RecordedGrasp:
     live_estimate_cst: float | None = None
     setup: dict[str, Any] = field(default_factory=dict)
     known: str = ""
+    container: str = ""  # as its goal named it
 
     def as_grasp(self) -> Grasp:
         """The grasp as training and evaluation take it."""

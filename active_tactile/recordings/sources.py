@@ -19,6 +19,7 @@ from active_tactile.recordings.sequential_readers import Topic
 from active_tactile.sensors.fields import numeric_fields, stamp_of
 from active_tactile.sensors.kinds import ChannelReader, kinds, sensor_for
 from active_tactile.sensors.sdh import Pads
+from active_tactile.sensors.twist import TwistAsWrench
 
 _STAMP = struct.Struct("<4xiI")
 _ANGLE = struct.Struct("<d")
@@ -109,7 +110,8 @@ class Sources:
             and topic.type != schema.JOINT_STATE
             and any(any(numeric_fields(first)) for first in islice(bag.decoded([topic]), 1))
         ]
-        lone = len(self.candidates) == 1 and self.candidates[0].type not in kinds()
+        named_only = kinds().keys() - set(TwistAsWrench.types)
+        lone = len(self.candidates) == 1 and self.candidates[0].type not in named_only
         return self.candidates[0] if lone else None
 
     def _check_fields(self, topic: Topic) -> None:

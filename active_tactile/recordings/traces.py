@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,11 +14,14 @@ from active_tactile.recordings.recording import FrameWatcher, Progress, Recordin
 from active_tactile.recordings.ring_downs import ring_down, still_from_ns
 from active_tactile.recordings.shakes import RecordedGrasp, ShakeSorter
 from active_tactile.sensors.sensor import MAX_CHANNELS, Sensor
+from active_tactile.sensors.tare import Pose
+from active_tactile.sensors.wrench import Wrench
 from active_tactile.tables.numbers import is_number
 from active_tactile.tables.sheet import Sheet, read_sheet
 from active_tactile.wording import listed
 
 TIME, ANGLE = "time_s", "angle_rad"
+WRENCH = ("fx", "fy", "fz", "tx", "ty", "tz")  # in N and N·m
 _WIDEST_RAD = 1.0
 
 
@@ -30,9 +34,11 @@ class TraceRecording(Recording):
         self._notes = [f"skipped {lines}" for lines in sheet.skipped]
         self._stamps_ns = _stamps_ns(sheet)
         self._angles_rad = _angles_rad(sheet) if ANGLE in sheet and not options.ring_down else None
-        columns = self._channel_columns(sheet)
+        self.origin_ns = round(sheet.numbers(TIME)[0] * 1e9)
+        is_wrench = not options.fields and all(name in sheet for name in WRENCH)
+        columns = list(map(sheet.find, WRENCH)) if is_wrench else self._channel_columns(sheet)
         self._channels = np.column_stack([sheet.numbers(at, missing=True) for at in columns])
-        self.sensor, self.size = Sensor(), len(sheet)
+        self.sensor, self.size = Wrench() if is_wrench else Sensor(), len(sheet)
         self.channel_names = [sheet.names[at] for at in columns]
         self.joint = "" if self._angles_rad is None else ANGLE
 
@@ -44,6 +50,15 @@ class TraceRecording(Recording):
 
     def close(self) -> None:
         pass
+
+    def frames(self) -> Iterator[tuple[int, NDArray[Any]]]:
+        felt = np.isfinite(self._channels).any(axis=1)
+        return zip(self._stamps_ns[felt].tolist(), self._channels[felt], strict=True)
+
+    def poses(self) -> Iterator[tuple[int, Pose]]:
+        if self._angles_rad is not None:
+            for row in np.flatnonzero(np.isfinite(self._angles_rad)):
+                yield int(self._stamps_ns[row]), {ANGLE: float(self._angles_rad[row])}
 
     def _channel_columns(self, sheet: Sheet) -> list[int]:
         if self.options.fields:
@@ -65,8 +80,7 @@ class TraceRecording(Recording):
     def _stored_grasps(
         self, progress: Progress | None, watch: FrameWatcher | None
     ) -> Iterator[RecordedGrasp]:
-        felt = np.isfinite(self._channels).sum(axis=1) > 0
-        frames = list(zip(self._stamps_ns[felt].tolist(), self._channels[felt], strict=True))
+        felt, frames = np.isfinite(self._channels).any(axis=1), list(self.frames())
         if watch:
             for frame in frames:
                 watch(*frame)

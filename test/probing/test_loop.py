@@ -112,26 +112,26 @@ def test_limits_that_make_no_sense_are_refused(limits):
 
 def begun(limits):
     goal = Goal(ClosedLoop(HalvingMeter(), limits), SPACE)
-    goal.begin()
+    goal.advance()
     return goal
 
 
 def test_a_goal_repeats_a_dropped_shake_and_shortens_it_when_time_is_short():
     goal = begun(Limits(seconds=24))
-    goal.dropped("it slipped")
-    assert (goal.step, goal.attempt, goal.choice.shake.period_s) == (0, 1, 10)
-    goal.dropped("it slipped")
-    assert (goal.step, goal.attempt, goal.choice.shake.period_s) == (0, 2, 3)
+    goal.advance("it slipped")
+    assert (len(goal.loop.shakes), len(goal.loop.drops), goal.choice.shake.period_s) == (0, 1, 10)
+    goal.advance("it slipped")
+    assert (len(goal.loop.shakes), len(goal.loop.drops), goal.choice.shake.period_s) == (0, 2, 3)
     goal.measured(goal.choice.shake, [], 0)
     assert (goal.choice, goal.failure, goal.loop.seconds) == (None, "", 23)
 
 
 def test_a_goal_that_fails_names_the_first_cause_beside_the_last():
     goal = begun(Limits())
-    goal.dropped("it was late")
+    goal.advance("it was late")
     goal.measured(goal.choice.shake, [], 0)
     for reason in ("the grip is weak", "it slipped", "it fell"):
-        goal.dropped(reason)
+        goal.advance(reason)
     assert goal.failure == "shake 2 was dropped 3 times: the grip is weak; then it fell"
 
 
@@ -140,14 +140,14 @@ def test_a_goal_counts_the_pauses_between_its_shakes():
     for start_s in (100, 115):
         goal.started(start_s)
         goal.measured(goal.choice.shake, [], start_s + 10)
-    assert (goal.step, goal.loop.seconds, goal.choice.shake.period_s) == (2, 25, 3)
+    assert (len(goal.loop.shakes), goal.loop.seconds, goal.choice.shake.period_s) == (2, 25, 3)
 
 
 def test_a_goal_with_no_time_for_a_sound_shake_fails():
     with pytest.raises(InputError, match="shortest shake takes 3 s"):
         Goal(ClosedLoop(HalvingMeter(), Limits(seconds=2)), SPACE)
     goal = begun(Limits(seconds=4))
-    goal.dropped("it slipped")
+    goal.advance("it slipped")
     assert "it slipped" in goal.failure
 
 

@@ -2,7 +2,9 @@
 
 import os
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from action_msgs.msg import GoalStatus
@@ -15,9 +17,10 @@ from active_tactile.action import EstimateViscosity
 from active_tactile.errors import InputError, RunError
 from active_tactile.hardware.load import ThreadLoad
 from active_tactile.msg import Heartbeat
-from active_tactile.nodes.clients.discovery import DISCOVERY_S
-from active_tactile.nodes.clients.stack import Stack
+from active_tactile.nodes.clients.discovery import DISCOVERY_S, find_namespace
+from active_tactile.nodes.clients.stack import Stack, open_stack
 from active_tactile.nodes.interfaces import topics
+from active_tactile.nodes.sensing.taring import PATIENCE_S
 from active_tactile.nodes.support.health import BEAT_S, Watchdog, wall_timer
 from active_tactile.nodes.support.leases import LeaseHolder
 from active_tactile.nodes.support.process import interruptions
@@ -40,6 +43,7 @@ class GoalClient(Node):
         self._load = ThreadLoad()
         self._lease = LeaseHolder(self)
         self._client = ActionClient(self, topics.ESTIMATE.type, topics.ESTIMATE.name)
+        self._tare = self.create_client(topics.TARE.type, topics.TARE.name)
         topics.HEARTBEAT.subscribe(self, self._on_heartbeat)
         wall_timer(self, BEAT_S, self._on_tick)
 
@@ -72,6 +76,19 @@ class GoalClient(Node):
         if self.problem and not self._selector.silent:
             raise InputError(self.problem)
         raise RunError(self._load.explain(self.problem or _UNREACHED))
+
+    def tare(self, stack: Stack) -> str:
+        """Weigh the empty hand, and say how well. Raises InputError if the stack refuses."""
+        if not stack.spin_until(self._tare.service_is_ready, _SILENCE_S):
+            raise RunError(
+                self._load.explain("the preprocessor's service `tare` cannot be reached")
+            )
+        answer = self._tare.call_async(topics.TARE.type.Request())
+        if not stack.spin_until(answer.done, PATIENCE_S + _SILENCE_S):
+            raise RunError(self._load.explain("the preprocessor did not answer; try again"))
+        if not answer.result().success:
+            raise InputError(answer.result().message)
+        return str(answer.result().message)
 
     def estimate(
         self,
@@ -130,3 +147,12 @@ class GoalClient(Node):
             # A goal that never ran was the user's to mend.
             raise (RunError if result.run_id else InputError)(result.reason)
         return result
+
+
+@contextmanager
+def running_stack(namespace: str | None = None) -> Iterator[tuple[GoalClient, Stack]]:
+    """A client of the stack in this namespace, or of the only one that runs, once it is ready."""
+    with open_stack(namespace) as stack:
+        client = stack.add(partial(GoalClient, namespace=namespace or find_namespace(stack)))
+        client.wait_until_ready(stack)
+        yield client, stack

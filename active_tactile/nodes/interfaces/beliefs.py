@@ -43,6 +43,7 @@ def flaw_of(features: msg.Features, model: Model) -> str:
 def belief_message(reading: Reading, **fields: Any) -> msg.Belief:
     belief = msg.Belief(
         marginals=[_marginal(estimate) for estimate in reading.estimates.values()],
+        contents=reading.contents,
         outside_model=reading.outside_model,
         causes=reading.causes,
         notes=reading.notes,
@@ -82,11 +83,14 @@ def measurement_of(belief: msg.Belief, seconds: float = 0.0, ending: str = "") -
                 (float(one.interval[0]), float(one.interval[1])),
                 np.asarray(one.states),
                 np.asarray(one.density),
+                one.open_end,
             )
     warm = belief.temperature_c
     temperature_c = (warm[0], warm[-1]) if warm else None
     causes, notes = tuple(belief.causes), tuple(belief.notes)
-    reading = Reading(estimates, classification, None, causes, notes, temperature_c)
+    reading = Reading(
+        estimates, classification, None, causes, notes, temperature_c, belief.contents
+    )
     shakes = tuple(map(Shake.of, belief.shakes))
     if shakes and not seconds:
         first, last = (topics.to_nanoseconds(belief.shakes[i].header.stamp) for i in (0, -1))
@@ -101,6 +105,7 @@ def _marginal(estimate: Estimate) -> msg.Marginal:
         unit=estimate.quantity.unit,
         value=float(estimate.value),
         interval=[float(end) for end in estimate.interval],
+        open_end=estimate.open_end,
         logarithmic=estimate.quantity.logarithmic,
         states=_doubles(estimate.states),
         density=_doubles(estimate.density),

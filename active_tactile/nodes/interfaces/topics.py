@@ -18,6 +18,7 @@ from rclpy.subscription import Subscription
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Empty, String
+from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory
 
 from active_tactile import msg
@@ -64,7 +65,9 @@ WRENCH = Topic("wrist/wrench", WrenchStamped, "A simulated wrist's force and tor
 JOINT_STATES = Topic("joint_states", JointState, "The arm's measured joints", STREAM)
 TRAJECTORY = Topic("joint_trajectory", JointTrajectory, "Motion for the arm's controller", NEWEST)
 RUN = Topic("run", msg.Run, "The goal's state; the arm moves only while it says `running`", EVENTS)
-RECORDED_RUN = Topic("recorded/run", msg.Run, "In a replay, the values that a goal knew", EVENTS)
+# A topic of its own, so that a node which moves something never hears an old `run`.
+LAST_RUN = Topic("last_run", msg.Run, "The newest `run`, for displays; it moves nothing", LATCHED)
+RECORDED_RUN = Topic("recorded/run", msg.Run, "In a replay, what a goal named and knew", EVENTS)
 COMMAND = Topic("shake/command", msg.ShakeCommand, "The next shake", EVENTS)
 STATUS = Topic("shake/status", msg.ShakeStatus, "A shake began, failed or was refused", EVENTS)
 FEATURES = Topic("features", msg.Features, "A shake's features, or why it was dropped", EVENTS)
@@ -78,6 +81,8 @@ PARAMETERS = Topic("parameters", String, "Each node's parameters as JSON, for ba
 HEARTBEAT = Topic("heartbeat", msg.Heartbeat, "Each node's readiness and set-up, at 10 Hz", EVENTS)
 DIAGNOSTICS = Topic("/diagnostics", DiagnosticArray, "Each node's health, at 1 Hz", EVENTS)
 CLOCK = Topic("/clock", Clock, "Simulated time", EVENTS)
+TARED = Topic("tare/state", msg.Tare, "The last tare and its age, at 10 Hz", LATCHED)
+TARE = Interface("tare", Trigger, "Weighs the empty hand for 2 s; it moves nothing")
 ESTIMATE = Interface("estimate_viscosity", EstimateViscosity, "Shakes, and gives the belief")
 
 

@@ -12,7 +12,9 @@ NO_MODEL = "none"
 
 @dataclass(frozen=True)
 class ModelSettings:
-    model: str = parameter(NO_MODEL, "A model file; `sim` or `gazebo`; or `none`, only to record")
+    model: str = parameter(
+        NO_MODEL, "For goals that name no container: a file, a shipped model, or `none`"
+    )
     features: str = parameter("", "Your own features, as `module:Class`, if the model has them")
 
 
@@ -20,6 +22,11 @@ def open_model(settings: ModelSettings) -> Model | None:
     if settings.model == NO_MODEL:
         return None
     return meters.open_model(settings.model, settings.features)
+
+
+def model_of_goal(container: str, launched: Model | None) -> Model | None:
+    """Raises InputError for a name that is no container's."""
+    return meters.open_container(container) if container else launched
 
 
 def identity(model: Model | None) -> dict[str, str]:
