@@ -2,7 +2,7 @@
 
 std_msgs/Header header
 string run_id
-string container         # as the goal named it; empty for the launch's model
+string container         # that the model is of; empty if it is of none
 string model_hash
 string method
 uint32 seed
