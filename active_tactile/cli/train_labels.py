@@ -10,7 +10,9 @@ from active_tactile.errors import InputError
 from active_tactile.wording import counted
 
 if TYPE_CHECKING:
+    from active_tactile.features.pipeline import FeaturePipeline
     from active_tactile.inference import Model
+    from active_tactile.training.grasps import TrainingSet
 
 _OF_A_LIQUID = {"fill", "bottle", "temperature_c"}
 
@@ -26,32 +28,45 @@ def estimates_another_label(arguments: argparse.Namespace) -> bool:
     return "viscosity_cst" not in labels and bool(labels.keys() - _OF_A_LIQUID)
 
 
+def read_training_set(
+    arguments: argparse.Namespace, pipeline: "FeaturePipeline | None" = None
+) -> "TrainingSet":
+    from active_tactile.training.grasps import TrainingSet
+
+    with progress_bar("Reading") as progress:
+        grasps = TrainingSet.of(grasps_of(arguments.data, arguments, progress), pipeline)
+    if unusable := len(grasps.unusable):
+        note(f"{unusable} unusable shakes are left out; `active-tactile inspect` says why")
+    return grasps
+
+
+def shakes_in(grasps: "TrainingSet") -> str:
+    shakes = counted(sum(map(len, grasps.traces)), "shake")
+    return f"{shakes} in {counted(len(grasps.traces), 'grasp')}"
+
+
 def train_on_labels(arguments: argparse.Namespace) -> "Model":
     """Read, fit and say how the model did. Raises InputError if it is of no use."""
-    from active_tactile.cli.narration import RESULT_KEYS
+    from active_tactile.cli.results import RESULT_KEYS
     from active_tactile.features.kinds import kind_named
     from active_tactile.meters import own_features
     from active_tactile.training.classes import ClassFit
-    from active_tactile.training.grasps import LabelledGrasps, train_on_grasps
+    from active_tactile.training.learnt import train_on_grasps
 
-    if arguments.bottle or arguments.features == "run":
-        raise InputError("--bottle and `run` features are for a viscosity, and for no other label")
+    if arguments.container or arguments.features == "run":
+        raise InputError("--container and `run` features are for a viscosity, and no other label")
     if arguments.classes and (arguments.state or arguments.preset != "default"):
         raise InputError("--classes goes with neither --state nor --preset")
     name = arguments.features
     features = (own_features if ":" in name else kind_named)(name) if name else None
-    with progress_bar("Reading") as progress:
-        grasps = LabelledGrasps.of(grasps_of(arguments.data, arguments, progress))
+    grasps = read_training_set(arguments)
     names = [arguments.classes] if arguments.classes else arguments.state or ()
     quantities = grasps.quantities(names, classes=bool(arguments.classes))
     if taken := RESULT_KEYS & {quantity.name for quantity in quantities}:
         raise InputError(
             f"a result has a key {min(taken)!r} of its own: give the label another name"
         )
-    shakes = counted(sum(map(len, grasps.traces)), "shake")
-    print(f"Read {shakes} in {counted(len(grasps.traces), 'grasp')}.")
-    if grasps.unusable:
-        note(f"{grasps.unusable} unusable shakes are left out; `active-tactile inspect` says why")
+    print(f"Read {shakes_in(grasps)}.")
 
     with progress_bar("Training") as progress:
         fit, errors = train_on_grasps(grasps, quantities, features, arguments.preset, progress)

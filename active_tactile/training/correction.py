@@ -1,11 +1,11 @@
 """Correcting the theory of slosh with labelled grasps: a Gaussian process on its residuals.
 
-The hyperparameters are sampled, not optimised, so the result is as honest for seven grasps, or for
-none, as for hundreds. The process is in weight space: a plane, and Gaussian bumps about it.
+The hyperparameters are sampled, not optimised, so the result is as honest for one grasp as for
+hundreds. The process is in weight space: a plane, and Gaussian bumps about it.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from scipy.interpolate import RectBivariateSpline
 from scipy.linalg import cho_solve, solve_triangular
 
-from active_tactile.viscosity import damping
 from active_tactile.viscosity.fit.features import RunValues
 from active_tactile.viscosity.observation_model import (
     FILLS,
@@ -21,14 +20,17 @@ from active_tactile.viscosity.observation_model import (
     PARTS,
     ObservationModel,
     decay_offset,
+    draw_ring_down_loss,
 )
-from active_tactile.viscosity.ring_downs import draw_loss
+from active_tactile.viscosity.theory import (
+    DECAY_UNCERTAINTY,
+    RESONANCE_UNCERTAINTY,
+    WALL_RATIO,
+    WALL_RATIO_SPREAD,
+    Theory,
+)
 
 Array = NDArray[np.float64]
-
-# How much an unseen bottle differs from the model's, as standard deviations.
-WIDTH_SPREAD = 0.033
-LENGTH_SPREAD = 0.02
 
 _BUMP_WIDTHS = np.array([0.5, 0.2])
 _BUMPS = np.array([(x, y) for x in np.arange(-1, 4.6, 0.5) for y in np.arange(0.1, 1, 0.2)])
@@ -42,7 +44,7 @@ class Hyperparameters(NamedTuple):
     bumps: float  # and between one liquid and the next
     scatter: float  # between grasps
     fit_scale: float  # what a fit's own standard deviation is multiplied by
-    surface_per_s: float = 0.0  # the decay that belongs to the bottle's wall
+    surface_per_s: float = 0.0  # the decay that belongs to the container's wall
     surface_scatter: float = 0.0
     losses_per_s: Array | float = 0.0  # what each ring-down lost to its knock
 
@@ -54,42 +56,29 @@ class Hyperprior(NamedTuple):
     spreads: tuple[float, ...]
 
 
-# The wall adds 0.005 to 0.7 /s: next to nothing if the liquid slides on it, as in OpenFOAM. Small
-# sloshes of thin liquids in real bottles decay at 0.1 to 0.3 in all.
-_DECAY = Hyperprior(
-    (damping.DECAY_UNCERTAINTY, 0.04, 0.03, 1.2, 0.06, 0.15),
-    (0.7, 0.7, 0.8, 0.4, 1.25, 0.6),
-)
-_RESONANCE = Hyperprior(
-    (2 * damping.RESONANCE_UNCERTAINTY, 0.006, 0.006, 1.2), (0.7, 0.8, 0.8, 0.4)
-)
+# A calibration measures the wall's decay, so its prior may have a longer tail than theory's alone.
+_DECAY_SPREADS = (0.7, 0.7, 0.8, 0.4, 1.5 * WALL_RATIO_SPREAD, 0.6)
+_RESONANCE_SPREADS = (0.7, 0.8, 0.8, 0.4)
 _KNOWN_SURFACE_PER_S = 0.02
 _LEAST_FIT_SCALE = 0.7  # A later rig may use up the margins that the fit leaves.
-_UNKNOWN_BOTTLE = 3  # times the theory's error overall
+_GUESSED = 3  # times the theory's error overall, for a container that has no name
 
 
-def theory(bottle: damping.BottleSize) -> Array:
-    """(2, viscosities, fills): the logarithms of the liquid's own decay and of its resonance."""
-    return np.log(damping.slosh_mode(10 ** LOG10_CST[:, None], FILLS, bottle))
-
-
-def corrected_law(
-    bottle: damping.BottleSize, states: Array, runs: Sequence[RunValues], guessed: bool = False
-) -> ObservationModel:
-    """From (grasps, 2) log10 cSt and fills. If the bottle was `guessed`, theory counts for less."""
-    tables = theory(bottle)
+def corrected(theory: Theory, states: Array, runs: Sequence[RunValues]) -> ObservationModel:
+    """From at least one grasp, with (grasps, 2) log10 cSt and fills."""
+    tables, doubt = theory.tables, 1 if theory.container.name else _GUESSED
+    wall_per_s = WALL_RATIO * float(np.median(theory.modes.rad_s))
+    priors = (
+        Hyperprior((doubt * DECAY_UNCERTAINTY, 0.04, 0.03, 1.2, wall_per_s, 0.15), _DECAY_SPREADS),
+        Hyperprior((doubt * 2 * RESONANCE_UNCERTAINTY, 0.006, 0.006, 1.2), _RESONANCE_SPREADS),
+    )
     decay, resonance_hz, decay_std, resonance_std = np.reshape([run[:4] for run in runs], (-1, 4)).T
     offsets = decay_offset(decay, decay_std)
     outputs = [
         _Output(tables[0], states, decay, decay_std, offsets, any(r.is_ring_down for r in runs)),
         _Output(tables[1], states, resonance_hz, resonance_hz * resonance_std, 0 * offsets),
     ]
-    decays, resonances = (
-        output.sample(
-            Hyperprior((medians[0] * (_UNKNOWN_BOTTLE if guessed else 1), *medians[1:]), spreads)
-        )
-        for output, (medians, spreads) in zip(outputs, (_DECAY, _RESONANCE), strict=True)
-    )
+    decays, resonances = map(_Output.sample, outputs, priors)
     decays.sort(key=lambda sample: sample.surface_per_s)
     unsure = np.std([sample.surface_per_s for sample in decays]) > _KNOWN_SURFACE_PER_S
     size = len(decays) // (PARTS if unsure else 1)
@@ -99,14 +88,7 @@ def corrected_law(
     both = np.array([parts, [outputs[1].averaged(resonances)] * len(parts)])
     means, deviations = np.moveaxis(both, 2, 0)
     scales = [np.sqrt(np.mean([one.fit_scale**2 for one in each])) for each in (decays, resonances)]
-
-    wider = replace(bottle, radius_m=bottle.radius_m * (1 + WIDTH_SPREAD))
-    longer = replace(bottle, length_m=bottle.length_m * (1 + LENGTH_SPREAD))
-    effects = np.array([theory(each) - tables for each in (wider, longer)])
-    effects[:, 0] *= np.minimum(np.exp(tables[0] - means[0].mean(axis=0)), 1)
-    return ObservationModel(
-        means, deviations, effects[:, :, None], np.maximum(scales, _LEAST_FIT_SCALE)
-    )
+    return theory.observation_model(means, deviations, np.maximum(scales, _LEAST_FIT_SCALE))
 
 
 def _basis(states: Array) -> Array:
@@ -140,15 +122,12 @@ class _Output:
         def at(point: Array, losses: Array | float = 0.0) -> Hyperparameters:
             return Hyperparameters(*medians * np.exp(spreads * point))._replace(losses_per_s=losses)
 
-        if not len(self.states):
-            points = rng.standard_normal((200, len(medians)))
-            return [at(point) for point in (*points, *-points)]
         point, height, samples = np.zeros(len(medians)), -np.inf, []
         losses = np.zeros(len(self.states))
         for step in range(_STEPS):
             trial, trial_losses = point.copy(), losses.copy()
             if self.knocked and rng.random() < 0.5:  # Drawn from its prior, which so cancels.
-                trial_losses[rng.integers(len(losses))] = draw_loss(rng)
+                trial_losses[rng.integers(len(losses))] = draw_ring_down_loss(rng)
             else:
                 trial[step % len(point)] += rng.normal() * 10 ** rng.uniform(-1.3, 0.4)
             trial_height = self._posterior(at(trial, trial_losses))[2] - float(trial @ trial) / 2

@@ -1,56 +1,98 @@
-"""From labelled grasps to a model of whatever their labels name: numbers, or one class."""
+"""The training set: labelled grasps, and the quantities that their labels name."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from active_tactile import setups
 from active_tactile.errors import InputError
 from active_tactile.features.grasp import Grasp, Labels, grasp_traces
-from active_tactile.features.kinds import kind_named
 from active_tactile.features.pipeline import FeaturePipeline
 from active_tactile.features.trace import Trace
-from active_tactile.features.windows import FREQUENCY_TOLERANCE
-from active_tactile.probing import Quantity, stored
-from active_tactile.probing.quantity import class_name
+from active_tactile.probing.quantity import Quantity, class_name
 from active_tactile.recordings.labels import TEMPERATURE
-from active_tactile.training.classes import ClassFit, fit_classes
-from active_tactile.training.fit import Fit, fit_model
 from active_tactile.viscosity.quantities import FILL, VISCOSITY
-from active_tactile.wording import listed
+from active_tactile.wording import listed, printable
 
-_CONTENDERS = {"default": ("oscillator", "fourier", "response"), "paper": ("paper",)}
-_ACTIONS = ("frequency_hz", "amplitude_rad", "duration_s", "rest_s")
+USUAL_FILL = 0.5  # of a grasp whose labels have none
 _NEVER_NEGATIVE = ("kg", "g", "ml", "L")
 _LOGARITHMIC_SPAN = 100
-_PROGRESS_STEPS = 100
-
-Progress = Callable[[int, int], None]
 
 
 @dataclass
-class LabelledGrasps:
-    """What training keeps of grasps: traces, which take far less memory than their frames."""
+class TrainingSet:
+    """What training keeps of grasps: traces, which take a twentieth of their frames' memory."""
 
     traces: list[list[Trace]] = field(default_factory=list)
     run_ids: list[str] = field(default_factory=list)
     labels: list[Labels] = field(default_factory=list)
     setup: dict[str, Any] = field(default_factory=dict)
-    unusable: int = 0  # shakes
+    unusable: list[str] = field(default_factory=list)  # why, for each such shake
 
     @classmethod
-    def of(cls, grasps: Iterable[Grasp]) -> "LabelledGrasps":
+    def of(cls, grasps: Iterable[Grasp], pipeline: FeaturePipeline | None = None) -> Self:
         """Raises InputError unless they have sound shakes, all on one set-up."""
         kept = cls()
         for grasp in grasps:
-            kept._add(grasp)
+            traces = grasp_traces(grasp, pipeline)
+            kept.unusable += [dropped.reason for dropped in grasp.dropped]
+            kept.unusable += ["the grip or the sensor is unsound"] * (
+                len(grasp.windows) - len(traces)
+            )
+            if (
+                pipeline
+                and pipeline.opening_hz
+                and any(not w.shake.duration_s for w in grasp.windows)
+            ):
+                raise InputError(
+                    f"{grasp.run_id} is a free ring-down, and `{pipeline.kind}` features need "
+                    "shakes: leave out --features and --preset"
+                )
+            if traces:
+                kept.setup = setups.joined(kept.setup, grasp.setup, grasp.run_id)
+                kept.traces.append(traces)
+                kept.run_ids.append(grasp.run_id)
+                kept.labels.append(grasp.labels)
         if not kept.traces:
-            raise InputError("no grasp has a sound shake: `active-tactile inspect BAG` says why")
+            raise InputError(
+                ": ".join(
+                    ["there is no sound shake to train on", *map(printable, kept.unusable[:1])]
+                )
+                + ". `active-tactile inspect BAG` shows what a bag holds"
+            )
         return kept
+
+    @property
+    def metadata(self) -> dict[str, Any]:
+        return {"setup": self.setup, "groups": self.run_ids}
+
+    @property
+    def temperatures_c(self) -> list[float]:
+        return [float(labels[TEMPERATURE]) for labels in self.labels if TEMPERATURE in labels]
+
+    @property
+    def without_fill(self) -> int:
+        return sum(FILL.name not in labels for labels in self.labels)
+
+    def liquids(self) -> NDArray[np.float64]:
+        """(grasps, 2): the viscosity in cSt and the fill. Raises InputError for a bad label."""
+        for run_id, labels in zip(self.run_ids, self.labels, strict=True):
+            if VISCOSITY.name not in labels:
+                raise InputError(
+                    f"the grasp {run_id!r} has no label: give --viscosity CST, or "
+                    "--label NAME=CST for a grasp or a bag, or --leave-out NAME"
+                )
+            if not 0 < float(labels[VISCOSITY.name]) < math.inf:
+                raise InputError(
+                    f"the grasp {run_id!r} needs a positive viscosity as its label, "
+                    f"not {labels[VISCOSITY.name]}"
+                )
+        rows = [(each[VISCOSITY.name], each.get(FILL.name, USUAL_FILL)) for each in self.labels]
+        return np.array(rows, dtype=float).reshape(-1, 2)
 
     def quantities(self, names: Sequence[str] = (), classes: bool = False) -> tuple[Quantity, ...]:
         """Those of the labels `names`, by default of the one that differs between the grasps.
@@ -62,56 +104,8 @@ class LabelledGrasps:
             raise InputError("a model estimates numbers or one class, not both: train one for each")
         return found
 
-    def _add(self, grasp: Grasp) -> None:
-        traces = grasp_traces(grasp)
-        self.unusable += len(grasp.dropped) + len(grasp.windows) - len(traces)
-        if not traces:
-            return
-        if traces[0].is_ring_down:
-            raise InputError(
-                f"{grasp.run_id!r} is a free ring-down, from which only a liquid's viscosity and "
-                "fill can be learnt: record the shakes' angles too"
-            )
-        self.setup = setups.joined(self.setup, grasp.setup, grasp.run_id)
-        self.traces.append(traces)
-        self.run_ids.append(grasp.run_id)
-        self.labels.append(grasp.labels)
 
-    def open_at(self, frequency_hz: float | None) -> bool:
-        return frequency_hz is None or all(
-            abs(traces[0].frequency_hz / frequency_hz - 1) <= FREQUENCY_TOLERANCE
-            for traces in self.traces
-        )
-
-
-def train_on_grasps(
-    grasps: LabelledGrasps,
-    quantities: tuple[Quantity, ...],
-    features: type[FeaturePipeline] | None = None,
-    preset: str = "default",
-    progress: Progress | None = None,
-) -> tuple[Fit | ClassFit, dict[str, float]]:
-    """The best fit, and each kind of features' error on held-out grasps as a share of a guess's."""
-    wanted = [features] if features else [kind_named(name) for name in _CONTENDERS[preset]]
-    if not (kinds := [kind for kind in wanted if grasps.open_at(kind.opening_hz)]):
-        raise InputError(
-            f"`{wanted[0].kind}` features need every grasp to open at {wanted[0].opening_hz} Hz"
-        )
-
-    def report(finished: int, done: int, total: int) -> None:
-        if progress:
-            steps = _PROGRESS_STEPS * (finished * total + done) // total
-            progress(steps, _PROGRESS_STEPS * len(kinds))
-
-    fits = {
-        kind.kind: _fit(grasps, quantities, kind(), preset, partial(report, finished))
-        for finished, kind in enumerate(kinds)
-    }
-    errors = {kind: _error(fit) for kind, fit in fits.items()}
-    return fits[min(errors, key=errors.__getitem__)], errors
-
-
-def _varying(grasps: LabelledGrasps) -> str:
+def _varying(grasps: TrainingSet) -> str:
     names = {name for labels in grasps.labels for name in labels} - {TEMPERATURE}
     varying = sorted(n for n in names if len({labels.get(n) for labels in grasps.labels}) > 1)
     if len(varying) > 1:
@@ -121,7 +115,7 @@ def _varying(grasps: LabelledGrasps) -> str:
     return varying[0]
 
 
-def _quantity(name: str, grasps: LabelledGrasps, classes: bool) -> Quantity:
+def _quantity(name: str, grasps: TrainingSet, classes: bool) -> Quantity:
     for run_id, labels in zip(grasps.run_ids, grasps.labels, strict=True):
         if name not in labels:
             has = f"only {listed(list(labels))}" if labels else "none at all"
@@ -141,42 +135,3 @@ def _quantity(name: str, grasps: LabelledGrasps, classes: bool) -> Quantity:
         return replace(quantity, logarithmic=True)
     positive = low >= 0 and quantity.unit in _NEVER_NEGATIVE
     return replace(quantity, bounds=(0.0, math.inf)) if positive else quantity
-
-
-def _fit(
-    grasps: LabelledGrasps,
-    quantities: tuple[Quantity, ...],
-    untrained: FeaturePipeline,
-    preset: str,
-    progress: Progress,
-) -> Fit | ClassFit:
-    pipeline = untrained.trained_on(grasps.traces)
-    groups = np.repeat(np.arange(len(grasps.traces)), list(map(len, grasps.traces)))
-    made = [trace.reported_shake for traces in grasps.traces for trace in traces]
-    distinct = stored.distinct(made)
-    varied = [name for name in _ACTIONS if len({getattr(one, name) for one in distinct}) > 1]
-    if not varied:
-        raise InputError("every shake is the same, so none can be chosen: record several kinds")
-    actions = [[getattr(shake, name) for name in varied] for shake in made]
-    values = np.concatenate([pipeline.values(traces) for traces in grasps.traces])
-    states = np.array([[one.state_in(labels) for one in quantities] for labels in grasps.labels])
-    temperatures_c = [float(one[TEMPERATURE]) for one in grasps.labels if TEMPERATURE in one]
-    metadata = {"features": pipeline.to_dict(), "setup": grasps.setup, "groups": grasps.run_ids}
-    common: dict[str, Any] = {
-        "action_names": varied,
-        "output_names": pipeline.output_names,
-        "metadata": metadata | stored.describe(quantities, made, temperatures_c),
-        "progress": progress,
-    }
-    if names := quantities[0].classes:
-        labels = [names[int(state)] for state in states[groups, 0]]
-        return fit_classes(labels, actions, values, groups, state_name=quantities[0].name, **common)
-    state_names = [f"{'log10_' * one.logarithmic}{one.name}" for one in quantities]
-    rows = states[groups], actions, values, groups
-    return fit_model(*rows, state_names=state_names, preset=preset, **common)
-
-
-def _error(fit: Fit | ClassFit) -> float:
-    if isinstance(fit, ClassFit):
-        return float(np.mean(1 - fit.held_out.accuracy) / (1 - fit.held_out.prior_accuracy))
-    return float(np.mean(fit.held_out.mse / fit.held_out.prior_mse))

@@ -1,42 +1,40 @@
-"""A physical model of liquids: the theory of a bottle, corrected by whatever was recorded."""
+"""A physical model of liquids: the theory of a container, corrected by whatever was recorded."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize_scalar
 
 from active_tactile.errors import InputError
-from active_tactile.features.trace import Trace
-from active_tactile.training.correction import corrected_law
-from active_tactile.viscosity import damping
-from active_tactile.viscosity.checks import MEASURABLE_CST, MEASURABLE_FILLS, flaws_of_signal
-from active_tactile.viscosity.damping import BottleSize
+from active_tactile.hardware.shake import ShakeProfile
+from active_tactile.inference import Model
+from active_tactile.recordings.plan import BOTTLE
+from active_tactile.training.correction import corrected
+from active_tactile.training.grasps import TrainingSet
+from active_tactile.viscosity.checks import MEASURABLE_CST, MEASURABLE_FILLS
+from active_tactile.viscosity.containers import ANY_UPRIGHT, Container, parse_container
+from active_tactile.viscosity.fit import checks
 from active_tactile.viscosity.fit.features import RunFeatures, RunValues
-from active_tactile.viscosity.fit.unknowns import UNKNOWNS, USUAL_RAD_S, RigPrior
 from active_tactile.viscosity.observation_model import ObservationModel
 from active_tactile.viscosity.physical_model import PhysicalModel
 from active_tactile.viscosity.posterior import Posterior
+from active_tactile.viscosity.theory import (
+    FASTEST_LYING_HZ,
+    Theory,
+    theory_of,
+    theory_that_rings_so,
+)
 
 Array = NDArray[np.float64]
 Progress = Callable[[int, int], None]
 
 _FOLDS = 4
-_MOST_DETUNING = 0.25  # of the logarithm; about what lies between fills of 0.5 and 0.75
-_DENSITY = 1000.0
-_USUAL_BOTTLE = BottleSize()
+# Of the logarithm: what a quarter more liquid does to a shallow container, or a quarter more width
+# to a deep one.
+_MOST_SHALLOW_DETUNING, _MOST_DEEP_DETUNING = 0.25, 0.11
 _ADVISED_CST, _ADVISED_FILLS = (1.0, 1300.0), (0.3, 0.7)
-
-
-@dataclass(frozen=True, eq=False)
-class Specimen:
-    """One grasp of a known liquid."""
-
-    name: str
-    viscosity_cst: float
-    fill: float
-    traces: Sequence[Trace]
+_SCOUTED_GRASPS = 5
 
 
 @dataclass(frozen=True)
@@ -47,7 +45,7 @@ class HeldOutLiquids:
     squared_error: float
     held: int  # by their 95% intervals
     median_ratio: float  # of an interval's ends
-    fill_error: float | None  # root mean square; None if one fill was recorded, and taken as known
+    fill_error: float | None  # root mean square; None if the fill was taken as known
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,136 +56,145 @@ class PhysicalFit:
     record_next: tuple[float, float]  # the viscosity and fill of which the model is least sure
 
 
-def fit_physical_model(
-    specimens: Sequence[Specimen],
-    bottle: BottleSize | None = None,
-    progress: Progress | None = None,
+def train_physical_model(
+    recorded: TrainingSet, container: Container | None = None, progress: Progress | None = None
+) -> tuple[Model, PhysicalFit]:
+    """With no grasps it is theory alone.
+
+    The container defaults to the one in the labels. Unless its size is known, the resonance gives
+    one, since a calibration holds for one container only.
+    """
+    container = container or _labelled_container(recorded)
+    if recorded.traces:
+        fit = _calibrated(recorded, container, progress or (lambda *_: None))
+    elif container:
+        fit = PhysicalFit(
+            PhysicalModel.of(theory_of(container)), None, {}, _least_known(np.empty((0, 2)))
+        )
+    else:
+        raise InputError("a model needs recordings, or a container such as --container lying:25x8")
+    # It understands any shake, so the rig's usual one is no part of its set-up.
+    setup = {key: value for key, value in recorded.setup.items() if key not in vars(ShakeProfile())}
+    return fit.model.to_model(recorded.metadata | {"setup": setup}), fit
+
+
+def _labelled_container(recorded: TrainingSet) -> Container | None:
+    names = {str(labels[BOTTLE]) for labels in recorded.labels if BOTTLE in labels}
+    containers = sorted(set(map(parse_container, names)), key=str)
+    if len(containers) > 1:
+        raise InputError(
+            f"the grasps are of several containers ({', '.join(map(str, containers))}): "
+            "train one model for each"
+        )
+    return containers[0] if containers else None
+
+
+def _calibrated(
+    recorded: TrainingSet, container: Container | None, report: Progress
 ) -> PhysicalFit:
-    """With no specimen it is theory alone. With no bottle, the resonance gives one."""
-    report = progress or (lambda *_: None)
     report(0, 3)
-    ring_downs = any(each.traces[0].is_ring_down for each in specimens)
-    left_out = {each.name: why for each in specimens if (why := _unmeasurable(each))}
-    specimens = [each for each in specimens if each.name not in left_out]
-    if len({each.traces[0].is_ring_down for each in specimens}) > 1:
+    liquids, names = recorded.liquids(), recorded.run_ids
+    left_out = {
+        name: why for name, row in zip(names, liquids, strict=True) if (why := _unmeasurable(*row))
+    }
+    grasps = {row: recorded.traces[row] for row, name in enumerate(names) if name not in left_out}
+    kinds = {traces[0].is_ring_down for traces in grasps.values()}
+    if len(kinds) > 1:
         raise InputError("ring-downs and shakes decay differently: train a model on one kind")
-    untrained = RunFeatures(untrained_prior(bottle or _USUAL_BOTTLE))
-    pipeline = untrained.trained_on([each.traces for each in specimens])
+
+    def fitted(pipeline: RunFeatures, row: int) -> RunValues:
+        return RunValues(*pipeline.values(grasps[row])[-1].tolist())
+
+    theory = theory_of(container or parse_container("lying:25x8"))
+    if not container:
+        upright = theory_of(parse_container(ANY_UPRIGHT))
+        thinnest = sorted(grasps, key=lambda row: liquids[row, 0])[:_SCOUTED_GRASPS]
+        if _stands(
+            [[fitted(each.pipeline(), row) for each in (theory, upright)] for row in thinnest]
+        ):
+            theory = upright
+    pipeline = theory.pipeline().trained_on(list(grasps.values()))
     report(1, 3)
 
-    kept, runs = [], []
-    for each in specimens:
-        run = RunValues(*pipeline.values(each.traces)[-1].tolist())
-        if flaws := flaws_of_signal(run):
-            left_out[each.name] = flaws[0]
+    sound = {}
+    for row in grasps:
+        run = fitted(pipeline, row)
+        if causes := checks.causes(run) or (() if run.sloshes else ("nothing sloshes",)):
+            left_out[names[row]] = causes[0]
         else:
-            kept.append((each.viscosity_cst, each.fill))
-            runs.append(run)
-    if len(left_out) > len(kept):
+            sound[row] = run
+    if len(left_out) > len(sound):
         name, why = next(iter(left_out.items()))
         raise InputError(
             f"most grasps show no slosh that physics explains. In {name!r}, {why}"
-            + ("" if ring_downs else ". `--features fourier` assumes no physics")
+            + ("" if True in kinds else ". `--features fourier` assumes no physics")
         )
-    liquids_cst, fills = np.reshape(kept, (-1, 2)).T
-    states = np.c_[np.log10(liquids_cst), fills]
-    size = bottle or _bottle_that_rings_so(states, runs)
-    if bottle and ring_downs:
-        _check_size(bottle, states, runs)
+    (liquids_cst, fills), runs = liquids[list(sound)].T, list(sound.values())
+    states, resonances_hz = np.c_[np.log10(liquids_cst), fills], [run.resonance_hz for run in runs]
+    if container and container.sized:
+        _check_size(theory, states, np.array(resonances_hz))
+    else:
+        theory = theory_that_rings_so(states, np.array(resonances_hz), not theory.shallow)
 
-    def law_from(rows: NDArray[np.bool_]) -> ObservationModel:
-        chosen = [runs[row] for row in np.flatnonzero(rows)]
-        return corrected_law(size, states[rows], chosen, guessed=bottle is None)
+    def model_from(rows: NDArray[np.bool_]) -> ObservationModel:
+        return corrected(theory, states[rows], [runs[row] for row in np.flatnonzero(rows)])
 
-    law = law_from(np.ones(len(runs), dtype=bool))
+    observed, warmth = model_from(np.ones(len(runs), dtype=bool)), recorded.temperatures_c
     report(2, 3)
-    held_out = _held_out(states, runs, law_from)
+    held_out = _held_out(states, runs, model_from, observed.tells_fill)
     report(3, 3)
-    model = PhysicalModel(
-        pipeline, law, str(bottle or ""), tuple(np.unique(liquids_cst).tolist()), ring_downs
+    model = replace(
+        PhysicalModel.of(theory),
+        pipeline=replace(pipeline, band=theory.pipeline().band),
+        observation_model=observed,
+        liquids_cst=tuple(np.unique(liquids_cst).tolist()),
+        ring_downs=True in kinds,
+        temperature_c=(min(warmth), max(warmth)) if warmth else None,
     )
     return PhysicalFit(model, held_out, left_out, _least_known(states))
 
 
-def untrained_prior(bottle: BottleSize) -> RigPrior:
-    """The rig's unknowns for this bottle half full. Against a small one, the hand looms larger."""
-
-    def static_moment(size: BottleSize) -> float:
-        return _DENSITY * damping.GRAVITY * 2 * size.radius_m * size.length_m**3 / 12
-
-    section, looming = (
-        damping.section(0.5, bottle.radius_m),
-        static_moment(_USUAL_BOTTLE) / static_moment(bottle),
-    )
-    depth = np.pi * section.depth_m / bottle.length_m
-    faster = damping.inviscid_rad_s(0.5, bottle) / USUAL_RAD_S
-    weight = (
-        _DENSITY
-        * damping.GRAVITY
-        * bottle.volume_m3
-        / 2
-        * section.centroid_m
-        / static_moment(bottle)
-    )
-    scale = max(looming, 1)
-    return RigPrior.untrained(
-        log_depth=(float(np.log(depth / faster**2)), UNKNOWNS["log_depth"].spread),
-        lever_s2=(float(section.lever_m / damping.GRAVITY), UNKNOWNS["lever_s2"].spread),
-        weight=(float(weight), UNKNOWNS["weight"].spread * scale),
-        inertia_s2=(UNKNOWNS["inertia_s2"].mean, UNKNOWNS["inertia_s2"].spread * scale),
-    )
+def _stands(fits: Sequence[Sequence[RunValues]]) -> bool:
+    """From some grasps, each fitted as a lying container and as an upright one."""
+    best = [max(pair, key=lambda run: run.slosh_evidence) for pair in fits]
+    return 2 * sum(run.resonance_hz > FASTEST_LYING_HZ for run in best) > len(best)
 
 
-def _unmeasurable(specimen: Specimen) -> str:
+def _unmeasurable(viscosity_cst: float, fill: float) -> str:
     (thinnest, thickest), (lowest, highest) = MEASURABLE_CST, MEASURABLE_FILLS
-    if not thinnest <= specimen.viscosity_cst <= thickest:
+    if not thinnest <= viscosity_cst <= thickest:
         return f"the viscosity is outside {thinnest:g} to {thickest:g} cSt"
-    if not lowest <= specimen.fill <= highest:
+    if not lowest <= fill <= highest:
         return f"the fill is outside {lowest:g} to {highest:g}"
     return ""
 
 
-def _check_size(bottle: BottleSize, states: Array, runs: Sequence[RunValues]) -> None:
-    expected_hz = np.median(damping.slosh_mode(10 ** states[:, 0], states[:, 1], bottle)[1])
-    measured_hz = np.median([run.resonance_hz for run in runs])
-    if abs(np.log(measured_hz / expected_hz)) > _MOST_DETUNING:
+def _check_size(theory: Theory, states: Array, resonances_hz: Array) -> None:
+    expected_hz, measured_hz = np.median([theory.pole_at(states).resonance_hz, resonances_hz], 1)
+    most = _MOST_SHALLOW_DETUNING if theory.shallow else _MOST_DEEP_DETUNING
+    if abs(np.log(measured_hz / expected_hz)) > most:
         raise InputError(
-            f"the recordings ring at {measured_hz:.2f} Hz, and a bottle of {bottle} cm would ring "
-            f"at {expected_hz:.2f}: check its size and the fills, or leave out --bottle"
+            f"the recordings ring at {measured_hz:.2f} Hz, and `{theory.container}` would ring "
+            f"at {expected_hz:.2f}: check its size and the fills, or leave out --container"
         )
-
-
-def _bottle_that_rings_so(states: Array, runs: Sequence[RunValues]) -> BottleSize:
-    """Of the usual bottle's shape."""
-    if not runs:
-        raise InputError("a model needs recordings, or the bottle's size as --bottle 25x8")
-    measured = np.log([run.resonance_hz for run in runs])
-
-    def scaled(scale: float) -> BottleSize:
-        return BottleSize(_USUAL_BOTTLE.radius_m * scale, _USUAL_BOTTLE.length_m * scale)
-
-    def misfit(scale: float) -> float:
-        mode = damping.slosh_mode(10 ** states[:, 0], states[:, 1], scaled(scale))
-        return float(np.abs(np.log(mode.resonance_hz) - measured).sum())
-
-    return scaled(minimize_scalar(misfit, bounds=(0.2, 4.0), method="bounded").x)
 
 
 def _held_out(
     states: Array,
     runs: Sequence[RunValues],
-    law_from: Callable[[NDArray[np.bool_]], ObservationModel],
+    model_from: Callable[[NDArray[np.bool_]], ObservationModel],
+    tells_fill: bool,
 ) -> HeldOutLiquids | None:
     liquids, liquid_of = np.unique(states[:, 0], return_inverse=True)
     if len(liquids) < 2:
         return None
-    known_fill = float(states[0, 1]) if np.ptp(states[:, 1]) == 0 else None
+    known = np.ptp(states[:, 1]) == 0 or not tells_fill
     means, intervals = np.empty_like(states), np.empty_like(states)
     for fold in range(min(_FOLDS, len(liquids))):
         unseen = liquid_of % _FOLDS == fold
-        law = law_from(~unseen)
+        model = model_from(~unseen)
         for row in np.flatnonzero(unseen).tolist():
-            posterior = Posterior(law, known_fill, runs[row])
+            posterior = Posterior(model, states[row, 1] if known else None, runs[row])
             means[row], intervals[row] = (
                 posterior.best,
                 posterior.marginals[0].shortest_interval(0.95),
@@ -199,7 +206,7 @@ def _held_out(
         float(errors[0]),
         int(((low <= states[:, 0]) & (states[:, 0] <= high)).sum()),
         float(10 ** np.median(high - low)),
-        None if known_fill else float(np.sqrt(errors[1])),
+        None if known else float(np.sqrt(errors[1])),
     )
 
 

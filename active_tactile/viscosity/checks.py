@@ -1,36 +1,25 @@
 """Why a physical model's result is not to be trusted, and what qualifies one that stands."""
 
+import numpy as np
+
+from active_tactile.viscosity.fit import checks
 from active_tactile.viscosity.fit.features import RunValues
 from active_tactile.viscosity.physical_model import PhysicalModel
 from active_tactile.viscosity.posterior import Posterior
+from active_tactile.viscosity.quantities import WIDTH
 
 # Beyond these the slosh says little, and the theory is untested.
 MEASURABLE_CST = (0.2, 3000.0)
 MEASURABLE_FILLS = (0.15, 0.85)
 _FAR_FACTOR = 3.0
-# Each is a chi-squared, or a share of the signal's variance.
-MOST_UNEXPLAINED = 0.15
-MOST_UNEXPLAINED_OF_RING_DOWN = 0.6
-MOST_RIG_SURPRISE = 80.0
-MOST_DISTANCE = 20.0
-
-
-def flaws_of_signal(run: RunValues) -> tuple[str, ...]:
-    """What is wrong whatever the liquid."""
-    if not run.sloshes:
-        return ("nothing sloshes: the bottle may be empty or full, or hold a solid or a paste",)
-    if run.unexplained > (MOST_UNEXPLAINED_OF_RING_DOWN if run.is_ring_down else MOST_UNEXPLAINED):
-        return ("the signal is not that of a slosh: check that nothing else touches the bottle",)
-    if run.rig_surprise > MOST_RIG_SURPRISE:
-        return ("the rig answers unlike the model's: check the bottle and the sensor's clock",)
-    return ()
+MOST_DISTANCE = 20.0  # in chi-squared. Of sound runs the model expects 1 in 200 to exceed it.
+_WIDTH_MARGIN = 1.1
 
 
 def causes_of(model: PhysicalModel, run: RunValues, posterior: Posterior) -> tuple[str, ...]:
-    if flaws := flaws_of_signal(run):
-        return flaws
-    viscosity_cst, fill = 10 ** posterior.best[0], posterior.best[1]
-    rings = f"it rings at {run.resonance_hz:.2f} Hz"
+    """That nothing sloshes is an answer, and no cause."""
+    if (of_signal := checks.causes(run)) or not run.sloshes:
+        return of_signal
     recorded, felt = (
         "ring-downs" if free else "shakes" for free in (model.ring_downs, run.is_ring_down)
     )
@@ -38,27 +27,28 @@ def causes_of(model: PhysicalModel, run: RunValues, posterior: Posterior) -> tup
         f"the model was calibrated on {recorded}, which decay differently from {felt}": (
             model.liquids_cst and recorded != felt
         ),
-        f"{rings}, which fits no liquid at this fill: check the fill and the bottle's size": (
-            posterior.distance > MOST_DISTANCE
-            or (len(posterior.fills) > 1 and not MEASURABLE_FILLS[0] < fill < MEASURABLE_FILLS[1])
+        unlike_container(model, run, posterior.seconds): (
+            posterior.distance > MOST_DISTANCE or _at_an_end(model, posterior)
         ),
         f"the liquid may be thicker than {MEASURABLE_CST[1]:g} cSt, the most that slosh can tell": (
             10 ** posterior.marginals[0].quantile(0.75) > MEASURABLE_CST[1]
         ),
-        "the slosh dies away more slowly than any liquid's: check the bottle's size": (
-            viscosity_cst < MEASURABLE_CST[0]
+        "the slosh dies away more slowly than any liquid's: check the container's size": (
+            10 ** posterior.best[0] < MEASURABLE_CST[0]
         ),
     }
     return tuple(cause for cause, holds in found.items() if holds)
 
 
 def notes_of(model: PhysicalModel, run: RunValues | None, posterior: Posterior) -> tuple[str, ...]:
-    notes = []
+    notes = list(checks.notes(run)) if run else []
+    if run and not run.sloshes:
+        return tuple(notes)
     if not model.liquids_cst:
         notes.append(
             "the model is uncalibrated, so a thin liquid gets little more than an upper bound"
         )
-    elif run and run.sloshes:
+    elif run:
         low, high = min(model.liquids_cst), max(model.liquids_cst)
         if not low / _FAR_FACTOR < 10 ** posterior.best[0] < high * _FAR_FACTOR:
             notes.append(
@@ -66,7 +56,34 @@ def notes_of(model: PhysicalModel, run: RunValues | None, posterior: Posterior) 
             )
     if run and run.is_ring_down:
         notes.append("a knock has losses of its own, so this is mainly an upper bound")
-    if len(posterior.fills) > 1:
-        size = f" of {model.bottle} cm" if model.bottle else ""
-        notes.append(f"the fill is for the model's bottle{size}")
+    if len(posterior.seconds) > 1 and model.observation_model.tells_fill:
+        notes.append(f"the fill is for {_named(model)}")
     return tuple(notes)
+
+
+def unlike_container(model: PhysicalModel, run: RunValues, seconds: np.ndarray) -> str:
+    """`seconds` are the second states that were open: one, if the fill was given."""
+    observed, known = model.observation_model, len(seconds) == 1
+    likely = seconds if known else np.linspace(*observed.likely, 9)
+    resonances_hz = np.exp(observed.expected(np.ones(1), likely, True).resonance)
+    span = " to ".join(dict.fromkeys(f"{end(resonances_hz):.2f}" for end in (np.min, np.max)))
+    name = f"{_named(model)} at this fill" if known else _named(model)
+    check = "how it stands" if observed.second == WIDTH else "the fill"
+    return (
+        f"it rings at {run.resonance_hz:.2f} Hz, which fits no liquid in {name}, where a thin one "
+        f"rings at {span} Hz: check the container's size and {check}"
+    )
+
+
+def _at_an_end(model: PhysicalModel, posterior: Posterior) -> bool:
+    """Of the second states. A deep liquid rings alike however full it is."""
+    observed, (low, high) = model.observation_model, MEASURABLE_FILLS
+    if observed.second == WIDTH:
+        low, high = observed.likely[0] / _WIDTH_MARGIN, observed.likely[1] * _WIDTH_MARGIN
+    elif not observed.tells_fill:
+        high = 1.0
+    return len(posterior.seconds) > 1 and not low < posterior.best[1] < high
+
+
+def _named(model: PhysicalModel) -> str:
+    return f"the container `{model.container}`" if model.container else "the model's container"

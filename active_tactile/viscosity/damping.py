@@ -1,165 +1,72 @@
-"""How a liquid sloshes along a cylinder that lies on its side, by linear theory.
+"""How a viscous liquid's slosh mode decays and rings, in any container.
 
-Mode n has the wavenumber k = nπ/L and, without drag, the frequency ω = √(gk tanh kH), where H is
-the wetted area over the surface's width. It rings at the roots s of s Z(s) + ω² = 0, with
+The mode rings at the roots s of s Z(s) + ω² = 0, where ω is its frequency without viscosity, and
 
-    Z(s) = P(s) + a √(νω)/R + b (νk/R) / (1 + c sν/gR) − d s tanh²(kH) + 2γₛ.
+    Z(s) = P(s) + ν ∮ ∂ₙ|∇φ|².
 
-P is the impedance of oscillating pipe flow (Womersley), in the pipe of radius R that has the same
-area over wetted perimeter. It gives most of the drag. The next two terms are for the vertical flow
-along the walls, which a thick liquid resists until it acts as a spring, and d is for the round
-section. These four constants are fitted to OpenFOAM: see benchmarks/results/liquid.md. γₛ is the
-decay at the line where the surface meets the wall, which belongs to the bottle.
-
-Viscosities and fills may be arrays, which broadcast.
+The second term is the loss in the bulk. P is the impedance of oscillating pipe flow (Womersley), in
+the pipe whose wall has the same ∫|∇φ|². For a thin liquid that is the wall's boundary layer, and
+for a thick one, Poiseuille flow. Losses that are not viscous are left out.
 """
 
-import re
-from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.special import jve
 
-from active_tactile.errors import InputError
+from active_tactile.viscosity.modes import Array, Mode
 
-GRAVITY = 9.81
-LENGTH_LIMITS_M = (0.12, 0.35)
-WIDTH_OVER_LENGTH_LIMITS = (0.15, 0.6)
+# The Navier-Stokes equations differ from this theory where the surface clings to the wall: the wall
+# takes more, and a thick liquid's surface is stiffer. `python -m benchmarks.upright.damping` fits
+# both numbers to upright and lying containers together.
+WALL_FACTOR = 1.35
+STIFFENING_LIMIT = 0.33
 
-_A, _B, _C, _D = 0.31, 4.0, 15.5, 0.085
-
-# Standard deviations of the logarithms of the viscous decay and of the resonance. Below 30 cSt
-# the theory has no judge.
-DECAY_UNCERTAINTY = 0.1
-RESONANCE_UNCERTAINTY = 0.015
-
-_ARCS = np.linspace(0, np.pi, 2049)  # half the angle that the wetted wall spans
-_FILLS = (_ARCS - np.sin(_ARCS) * np.cos(_ARCS)) / np.pi
 _STEPS = 12
 _LARGEST_DAMPING_RATIO = 0.65
 _POISEUILLE_INERTIA = 4 / 3
 
 
-@dataclass(frozen=True)
-class BottleSize:
-    """The inside of a cylinder."""
-
-    radius_m: float = 0.04
-    length_m: float = 0.25
-
-    @classmethod
-    def parse(cls, text: str) -> Self:
-        """From length × width in cm, such as `25x8`."""
-        number = r"\s*(\d+(?:[.,]\d+)?)\s*(?:cm)?\s*"
-        match = re.fullmatch(f"{number}[x×*]{number}", text, re.IGNORECASE)
-        if not match:
-            raise InputError(
-                f"a bottle is its inner length and width in cm, such as 25x8, not {text[:40]!r}"
-            )
-        length_m, width_m = (float(each.replace(",", ".")) / 100 for each in match.groups())
-        (shortest, longest), (slimmest, stoutest) = LENGTH_LIMITS_M, WIDTH_OVER_LENGTH_LIMITS
-        if not (shortest <= length_m <= longest and slimmest <= width_m / length_m <= stoutest):
-            raise InputError(
-                f"the bottle {text} is not one that the theory covers: give its length first, "
-                f"{100 * shortest:g} to {100 * longest:g} cm, then its width, "
-                f"{slimmest:.0%} to {stoutest:.0%} of the length"
-            )
-        return cls(radius_m=width_m / 2, length_m=length_m)
-
-    def __str__(self) -> str:
-        return f"{100 * self.length_m:g}x{200 * self.radius_m:g}"
-
-    @property
-    def volume_m3(self) -> float:
-        return np.pi * self.radius_m**2 * self.length_m
-
-
-class Section(NamedTuple):
-    """The liquid's cross-section at rest. Heights count upwards from the bottle's axis."""
-
-    depth_m: NDArray[np.float64]  # area over the surface's width
-    hydraulic_radius_m: NDArray[np.float64]  # twice the area over the wetted perimeter
-    level_m: NDArray[np.float64]
-    centroid_m: NDArray[np.float64]
-
-    @property
-    def lever_m(self) -> NDArray[np.float64]:
-        """ℓ: rocking by φ drives the slosh with gφ + ℓφ″, and a slosh X has the moment gX + ℓX″."""
-        return self.level_m - 2 * self.centroid_m
-
-
-class SloshMode(NamedTuple):
+class Pole(NamedTuple):
     """γ and ω₀/2π of q″ + 2γq′ + ω₀²q = 0, which rings at √(ω₀² − γ²)."""
 
-    decay_per_s: NDArray[np.float64]
-    resonance_hz: NDArray[np.float64]
+    decay_per_s: Array
+    resonance_hz: Array
 
 
-def section(fill: ArrayLike, radius_m: float) -> Section:
-    """Of a circle whose share `fill` is wetted."""
-    area = np.pi * np.asarray(fill, dtype=float)  # in radii squared
-    arc = np.interp(area / np.pi, _FILLS, _ARCS)
-    return Section(
-        depth_m=radius_m * area / (2 * np.sin(arc)),
-        hydraulic_radius_m=radius_m * area / arc,
-        level_m=-radius_m * np.cos(arc),
-        centroid_m=-radius_m * 2 / 3 * np.sin(arc) ** 3 / area,
-    )
-
-
-def inviscid_rad_s(
-    fill: ArrayLike, bottle: BottleSize, order: ArrayLike = 1
-) -> NDArray[np.float64]:
-    """The angular frequency of a mode without any drag."""
-    wavenumber = np.pi * np.asarray(order) / bottle.length_m
-    depth_m = section(fill, bottle.radius_m).depth_m
-    return np.sqrt(GRAVITY * wavenumber * np.tanh(wavenumber * depth_m))
-
-
-def impedance(
-    s: ArrayLike,
+def pole(
+    mode: Mode,
     viscosity_cst: ArrayLike,
-    fill: ArrayLike,
-    bottle: BottleSize,
-    surface_decay_per_s: ArrayLike = 0.0,
-    order: ArrayLike = 1,
-) -> NDArray[np.complex128]:
-    """Z(s) in 1/s. At s = iω, Re Z is the drag rate and Im Z / ω the inertia factor."""
-    s = np.asarray(s, dtype=complex)
-    viscosity = 1e-6 * np.asarray(viscosity_cst, dtype=float)
-    depth_m, radius_m, _, _ = section(fill, bottle.radius_m)
-    wavenumber = np.pi * np.asarray(order) / bottle.length_m
-    z = radius_m * np.sqrt(-s / viscosity)
-    return (
-        # 1 − 2J₁/(zJ₀) = −J₂/J₀, which does not cancel for thick liquids.
-        -s * jve(0, z) / jve(2, z)
-        + _A * np.sqrt(viscosity * inviscid_rad_s(fill, bottle, order)) / radius_m
-        + _B * viscosity * wavenumber / (radius_m + _C * s * viscosity / GRAVITY)
-        - _D * s * np.tanh(wavenumber * depth_m) ** 2
-        + 2 * np.asarray(surface_decay_per_s)
-    )
-
-
-def slosh_mode(
-    viscosity_cst: ArrayLike,
-    fill: ArrayLike,
-    bottle: BottleSize,
-    surface_decay_per_s: ArrayLike = 0.0,
-) -> SloshMode:
-    """The oscillator with the roots of the first mode: what a fit to a small ring-down finds.
+    wall_factor: float = WALL_FACTOR,
+    stiffening_limit: float = STIFFENING_LIMIT,
+) -> Pole:
+    """What a fit to a small ring-down finds. The mode's fields and the viscosity broadcast.
 
     A liquid too thick to ring gets the oscillator that matches it at a damping ratio of 0.65.
     """
-    inviscid = inviscid_rad_s(fill, bottle)
-    decay, omega = np.zeros_like(inviscid), inviscid
+    viscosity = 1e-6 * np.asarray(viscosity_cst, dtype=float)
+    bulk = viscosity * mode.bulk_per_m2 / 2
+    wall, omega, inertia = 0 * bulk, mode.rad_s, 1.0
     for _ in range(_STEPS):
-        ratio = np.minimum(decay / omega, _LARGEST_DAMPING_RATIO)
+        ratio = np.minimum((wall + bulk * omega**2 / mode.rad_s**2) / omega, _LARGEST_DAMPING_RATIO)
         root = omega * (1j * np.sqrt(1 - ratio**2) - ratio)
-        # The chord m s + r of Z, through the root and its conjugate, gives the next root.
-        value = impedance(root, viscosity_cst, fill, bottle, surface_decay_per_s)
-        inertia = value.imag / root.imag
-        omega = np.sqrt(omega**2 + (inviscid**2 - inertia * omega**2) / _POISEUILLE_INERTIA)
-        decay = (value.real - inertia * root.real) * (omega / inviscid) ** 2 / 2
-    return SloshMode(decay, omega / (2 * np.pi))
+        z = 2 / mode.wall_per_m * np.sqrt(-root / viscosity)
+        pipe = -root * jve(0, z) / jve(2, z)  # 1 − 2J₁/(zJ₀) = −J₂/J₀, which does not cancel.
+        # The chord of P through the root and its conjugate gives the next root.
+        inertia = pipe.imag / root.imag
+        omega = np.sqrt(omega**2 + (mode.rad_s**2 - inertia * omega**2) / _POISEUILLE_INERTIA)
+        wall = (pipe.real - inertia * root.real) * (omega / mode.rad_s) ** 2 / 2
+    stiffening = 1 / (mode.rad_s / bulk + 1 / stiffening_limit)
+    return Pole(
+        wall_factor * wall + bulk * (omega / mode.rad_s) ** 2,
+        omega * (1 + stiffening) / (2 * np.pi),
+    )
+
+
+def __getattr__(name: str) -> object:  # TEMPORARY
+    import importlib
+
+    if name.startswith("__"):
+        raise AttributeError(name)
+    return getattr(importlib.import_module("active_tactile.simulation.lying"), name)

@@ -19,6 +19,7 @@ Array = NDArray[np.float64]
 GRAVITY = 9.81
 DENSITY = 1000.0  # of the masses here, in kg/m³
 _DEGREE = 10
+_POINTS_PER_RADIUS = 5
 _RANK_TOLERANCE = 1e-9
 _DEEP = 1.75  # in lengths of the surface. Below this depth a mode has under 0.5% of its speed.
 _SAME_MODE = 0.03  # Modes whose κ are this close, as a round container's pairs, ring as one.
@@ -110,7 +111,7 @@ def _quadrature(triangles: Array) -> tuple[Array, Array]:
     sides = np.linalg.norm(np.roll(triangles, 1, axis=1) - np.roll(triangles, -1, axis=1), axis=2)
     order = (sides.argmin(axis=1)[:, None] + np.arange(3)) % 3
     a, b, c = np.take_along_axis(triangles, order[..., None], axis=1).swapaxes(0, 1)
-    counts = np.minimum(2 + _DEGREE * np.c_[sides.max(1), sides.min(1)], _DEGREE + 1).astype(int)
+    counts = (2 + _POINTS_PER_RADIUS * np.c_[sides.max(axis=1), sides.min(axis=1)]).astype(int)
     points, areas = [], []
     for along, across in np.unique(counts, axis=0).tolist():
         (u, du), (v, dv) = _gauss(along), _gauss(across)
