@@ -18,7 +18,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from active_tactile.cli.main import main
-from active_tactile.viscosity.damping import section
+from active_tactile.simulation.lying import section
 from benchmarks import ring_downs
 from benchmarks.markdown import table
 

@@ -10,10 +10,10 @@ from active_tactile.errors import InputError
 from active_tactile.hardware.shake import ShakeProfile
 from active_tactile.inference import Model
 from active_tactile.recordings.plan import BOTTLE
-from active_tactile.training.correction import corrected
 from active_tactile.training.grasps import TrainingSet
 from active_tactile.viscosity.checks import MEASURABLE_CST, MEASURABLE_FILLS
 from active_tactile.viscosity.containers import ANY_UPRIGHT, Container, parse_container
+from active_tactile.viscosity.correction import corrected
 from active_tactile.viscosity.fit import checks
 from active_tactile.viscosity.fit.features import RunFeatures, RunValues
 from active_tactile.viscosity.observation_model import ObservationModel

@@ -1,4 +1,4 @@
-"""The built-in liquid and the theory against OpenFOAM's kept runs. It needs no OpenFOAM."""
+"""The built-in liquid against OpenFOAM's kept runs. It needs no OpenFOAM."""
 
 from itertools import groupby
 
@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from active_tactile.simulation.liquid import STEP_S, Bottle, Liquid
-from active_tactile.viscosity.damping import slosh_mode
 from benchmarks.markdown import table
 from benchmarks.openfoam.ringdown import fit_ringdown
 from benchmarks.openfoam.runs import SAMPLE_S, Run, kept
@@ -26,12 +25,11 @@ def simulated_nm(run: Run) -> NDArray[np.float64]:
 
 
 def errors(run: Run, moments_nm: NDArray[np.float64]) -> NDArray[np.float64] | None:
-    """The errors of decay and resonance, for the simulator and the theory; None if overdamped."""
+    """The errors of decay and resonance, for the simulator; None if overdamped."""
     judged = fit_ringdown(run.times_s, moments_nm)
     if judged.decay_per_s >= 2 * np.pi * judged.resonance_hz:
         return None
-    theory = slosh_mode(run.viscosity_cst, run.fill, bottle_of(run))
-    return np.array([fit_ringdown(run.times_s, simulated_nm(run)), theory]) / judged - 1
+    return np.divide(fit_ringdown(run.times_s, simulated_nm(run)), judged) - 1
 
 
 def misfit(run: Run, moments_nm: NDArray[np.float64]) -> float:
@@ -42,7 +40,7 @@ def misfit(run: Run, moments_nm: NDArray[np.float64]) -> float:
 def ring_downs() -> str:
     def cell(run: Run, moments_nm: NDArray[np.float64]) -> str:
         off = errors(run, moments_nm)
-        return "overdamped" if off is None else f"{off[0, 0]:+.0%}, {off[0, 1]:+.1%}"
+        return "overdamped" if off is None else f"{off[0]:+.0%}, {off[1]:+.1%}"
 
     runs = kept("tuning")
     rows = [
@@ -50,13 +48,9 @@ def ring_downs() -> str:
         for bottle, alike in groupby(runs, lambda each: bottle_of(each[0]))
     ]
     liquids = dict.fromkeys(f"{run.viscosity_cst} cSt" for run, _ in runs)
-    theory = np.array([off[1] for each in runs if (off := errors(*each)) is not None])
-    spread, worst = np.sqrt(np.mean(theory**2, axis=0)), np.abs(theory).max(axis=0)
     return (
         table(["Bottle", "Fill", *liquids], sorted(rows))
-        + f"\nThe largest misfit of a whole moment is {max(misfit(*each) for each in runs):.1%}. "
-        + f"The theory is off by {spread[0]:.1%} and {spread[1]:.1%} (root mean square), "
-        + f"and by {worst[0]:.0%} and {worst[1]:.1%} at most.\n"
+        + f"\nThe largest misfit of a whole moment is {max(misfit(*each) for each in runs):.1%}.\n"
     )
 
 

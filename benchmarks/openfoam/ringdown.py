@@ -4,13 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import least_squares
 
-from active_tactile.viscosity.damping import SloshMode
+from active_tactile.viscosity.damping import Pole
 
 # The tilt has ended by then, and the overtones of a thick liquid have died away.
 SETTLED_S = 0.5
 
 
-def fit_ringdown(times_s: NDArray[np.float64], moments_nm: NDArray[np.float64]) -> SloshMode:
+def fit_ringdown(times_s: NDArray[np.float64], moments_nm: NDArray[np.float64]) -> Pole:
     """The free oscillator that fits best. It may be overdamped."""
     late = times_s >= SETTLED_S
     t, moments = times_s[late] - SETTLED_S, moments_nm[late]
@@ -25,4 +25,4 @@ def fit_ringdown(times_s: NDArray[np.float64], moments_nm: NDArray[np.float64]) 
 
     fits = [least_squares(misfit, [1.0, omega], bounds=(0, 30)) for omega in (5.0, 9.0)]
     decay, omega = min(fits, key=lambda fit: fit.cost).x
-    return SloshMode(decay, omega / (2 * np.pi))
+    return Pole(decay, omega / (2 * np.pi))

@@ -18,6 +18,12 @@ from benchmarks.openfoam.solver import moment_nm
 KEPT = Path(__file__).with_name("moments")
 SAMPLE_S = 0.01
 TILT_RAD, TILT_S, RINGING_S = 0.02, 0.4, 3.0
+MEASURING = (
+    Shake(2.0, 0.03, 1.5, 0.5, fade_s=0.5),
+    Shake(1.0, 0.04, 3.0, 3.0),
+    Shake(0.7, 0.04, 3.0, 3.0),
+    Shake(1.1, 0.02, 2.0, 4.0),
+)
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,11 @@ class Run:
     shakes: tuple[Shake, ...] = ()
     refine: float = 1.0
     step_s: float = 0.01
+    flow_index: float = 1.0
+
+    @property
+    def container(self) -> str:
+        return f"lying:{100 * self.length_m:g}x{200 * self.radius_m:g}"
 
     @property
     def duration_s(self) -> float:
@@ -52,7 +63,8 @@ class Run:
         """OpenFOAM's moments in N·m, at `times_s`."""
         fine_s = np.arange(0, self.duration_s + 0.1, SAMPLE_S / 2)
         bottle = (self.viscosity_cst, self.fill, self.length_m, self.radius_m)
-        moments = moment_nm(*bottle, fine_s, self.angles_rad(fine_s), self.refine, self.step_s)
+        angles = self.angles_rad(fine_s)
+        moments = moment_nm(*bottle, fine_s, angles, self.refine, self.step_s, self.flow_index)
         return np.interp(self.times_s, fine_s, moments)
 
 
@@ -65,14 +77,8 @@ def _measurements(size: tuple[float, float], count: int = 20) -> list[Run]:
     """Whole runs in another bottle. Viscosities and fills are spread evenly."""
     places = (np.arange(count) + 0.5) / count
     fills = 0.3 + 0.4 * places[np.arange(count) * 7 % count]
-    shakes = (
-        Shake(2.0, 0.03, 1.5, 0.5, fade_s=0.5),
-        Shake(1.0, 0.04, 3.0, 3.0),
-        Shake(0.7, 0.04, 3.0, 3.0),
-        Shake(1.1, 0.02, 2.0, 4.0),
-    )
     return [
-        Run(round(cst), round(fill, 2), *size, shakes, step_s=0.005 if cst < 200 else 0.01)
+        Run(round(cst), round(fill, 2), *size, MEASURING, step_s=0.005 if cst < 200 else 0.01)
         for cst, fill in zip((30 * (1300 / 30) ** places).tolist(), fills.tolist(), strict=True)
     ]
 
@@ -102,6 +108,10 @@ SETS = {
     # The prior of the wall's decay was set with the first in view, and nothing with the second.
     "third": _measurements((0.3, 0.045)),
     "judging": _measurements((0.28, 0.0475)),
+    "thinning": [
+        Run(cst, 0.5, shakes=MEASURING, flow_index=index)
+        for cst, index in [(300, 0.7), (1500, 0.5), (1000, 0.3)]
+    ],
 }
 
 

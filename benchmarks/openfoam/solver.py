@@ -25,10 +25,12 @@ p_rgh{solver PCG; preconditioner DIC; tolerance 1e-8; relTol 0.05;} p_rghFinal{$
 PIMPLE{momentumPredictor yes; nCorrectors 2; nNonOrthogonalCorrectors 0; correctPhi no;
 pRefPoint (0.001 0.001 %g); pRefValue 0;}"""
 # The air is more viscous than it should be: with 1.5e-5, runs of 35 cSt and less diverge.
-FLUIDS = """phases (water air); water{transportModel Newtonian; nu %g; rho 1000;}
+FLUIDS = """phases (water air); water{transportModel %s rho 1000;}
 air{transportModel Newtonian; nu 2e-4; rho 1.2;} sigma 0;"""
+NEWTONIAN = "Newtonian; nu %g;"
+POWER_LAW = "powerLaw; powerLawCoeffs{k %g; n %g; nuMin 1e-6; nuMax 0.01;}"
 MOTION = """dynamicFvMesh dynamicMotionSolverFvMesh; motionSolver solidBody;
-solidBodyMotionFunction tabulated6DoFMotion; CofG (0 0 0);
+solidBodyMotionFunction tabulated6DoFMotion; CofG (%g 0 0);
 timeDataFileName "<constant>/motion.dat";"""
 CONTROL = """application interFoam; startFrom startTime; startTime 0; stopAt endTime; endTime %g;
 deltaT 0.001; writeControl adjustable; writeInterval 1000; adjustTimeStep yes;
@@ -93,21 +95,40 @@ def moment_nm(
     angles_rad: NDArray[np.float64],
     refine: float = 1.0,
     step_s: float = 0.01,
+    flow_index: float = 1.0,
 ) -> NDArray[np.float64]:
-    """The liquid's whole moment about the bottle's centre, at times that start from 0."""
+    """The liquid's whole moment about the bottle's centre, at times that start from 0.
+
+    With a `flow_index` n under 1 it thins as the shear rate to the power n − 1, from
+    `viscosity_cst` at 1/s.
+    """
     arc = np.linspace(-np.pi / 2, np.pi / 2, 999)
     wetted = 0.5 + (arc + np.sin(arc) * np.cos(arc)) / np.pi
     level = radius_m * np.interp(fill, wetted, np.sin(arc)) + 1e-7
+    viscosity = viscosity_cst * 1e-6
+    liquid = NEWTONIAN % viscosity if flow_index == 1 else POWER_LAW % (viscosity, flow_index)
     dictionaries = {
-        "constant/turbulenceProperties": "simulationType laminar;",
-        "constant/transportProperties": FLUIDS % (viscosity_cst * 1e-6),
-        "constant/dynamicMeshDict": MOTION,
+        "constant/transportProperties": FLUIDS % liquid,
+        "constant/dynamicMeshDict": MOTION % 0,
         "system/blockMeshDict": mesh(length_m, radius_m, refine),
         "system/setAlphaFieldDict": 'field "alpha.water"; type plane; '
         f"origin (0 0 {level}); normal (0 0 -1);",
-        "system/fvSchemes": SCHEMES,
         "system/fvSolution": SOLVERS % (0.9 * radius_m),
         "system/controlDict": CONTROL % (times_s[-1] - 0.05, step_s),
+    }
+    return solve(dictionaries, "(0 0 -9.81)", times_s, angles_rad)[4]
+
+
+def solve(
+    dictionaries: dict[str, str],
+    gravity: str,
+    times_s: NDArray[np.float64],
+    angles_rad: NDArray[np.float64],
+) -> NDArray[np.float64]:
+    """(6, times): twice the force and moment on the meshed half, which rocks about y."""
+    dictionaries = dictionaries | {
+        "constant/turbulenceProperties": "simulationType laminar;",
+        "system/fvSchemes": SCHEMES,
     }
     files = {name: ("dictionary", text) for name, text in dictionaries.items()} | {
         "0/U": field("Vector", "0 1 -1 0 0 0 0", "(0 0 0)", "movingWallVelocity"),
@@ -115,7 +136,7 @@ def moment_nm(
         "0/alpha.water": field("Scalar", "0 0 0 0 0 0 0", "0", "zeroGradient"),
         "constant/g": (
             "uniformDimensionedVectorField",
-            "dimensions [0 1 -2 0 0 0 0]; value (0 0 -9.81);",
+            f"dimensions [0 1 -2 0 0 0 0]; value {gravity};",
         ),
     }
     with tempfile.TemporaryDirectory() as folder:
@@ -129,5 +150,9 @@ def moment_nm(
         (case / "constant/motion.dat").write_text(listed(motion))
         for program in ("blockMesh", "setAlphaField", "interFoam"):
             subprocess.run(program, cwd=case, check=True, stdout=subprocess.DEVNULL)
-        table = np.loadtxt(case / "postProcessing/forces/0/moment.dat")
-    return np.interp(times_s, table[:, 0], 2 * table[:, 2])
+        tables = [
+            np.loadtxt(case / f"postProcessing/forces/0/{name}.dat") for name in ("force", "moment")
+        ]
+    return np.array(
+        [np.interp(times_s, table[:, 0], 2 * table[:, at]) for table in tables for at in (1, 2, 3)]
+    )

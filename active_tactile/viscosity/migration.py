@@ -1,0 +1,62 @@
+"""A stored model of `slosh` features, which the one fit has replaced, as a physical model."""
+
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from active_tactile.errors import InputError
+from active_tactile.hardware.shake import ShakeProfile
+from active_tactile.inference import Model
+from active_tactile.probing.stored import temperature_of
+from active_tactile.viscosity.fit.features import RunValues
+from active_tactile.viscosity.quantities import FILL
+
+_USUAL_FILL = 0.5
+_FREQUENCIES = 9
+
+
+def migrated(model: Model) -> Model:
+    """Any other model is returned as it is."""
+    features = model.metadata.get("features")
+    if not (isinstance(features, dict) and features.get("kind") == "slosh"):
+        return model
+    if model.state_names != ("log10_cst",) or len(model.action_names) > 1:
+        raise InputError(
+            "`slosh` features are gone, and only a model of the viscosity can be carried over: "
+            "train this one again from its bags, without --features"
+        )
+    try:
+        return _as_physical(model)
+    except (KeyError, TypeError, ValueError):
+        raise InputError("the model's record of its liquids is damaged: train it again") from None
+
+
+@lru_cache(maxsize=4)
+def _as_physical(model: Model) -> Model:
+    """What it learnt of each liquid's decay and resonance stands for one calibrating grasp."""
+    # Not at the top, or all who open a model would load scipy's splines.
+    from active_tactile.viscosity.correction import corrected
+    from active_tactile.viscosity.physical_model import PhysicalModel
+    from active_tactile.viscosity.theory import theory_that_rings_so
+
+    stored, (process, _) = model.metadata, model.gps
+    liquids_cst = tuple(map(float, stored["liquids_cst"]))
+    fill = float(stored.get(FILL.name, _USUAL_FILL))
+    states = np.array([[np.log10(cst), fill] for cst in liquids_cst])
+    frequencies_hz, runs = np.linspace(*model.action_range[0], _FREQUENCIES), []
+    for log10_cst in states[:, 0]:
+        means, variances = process.predict(np.c_[np.full(_FREQUENCIES, log10_cst), frequencies_hz])
+        asinh_decay, log_rad_s = np.median(means, axis=0)
+        stds = np.sqrt(variances.mean(axis=0) / _FREQUENCIES) * [np.cosh(asinh_decay), 1]
+        pole = np.sinh(asinh_decay), np.exp(log_rad_s) / (2 * np.pi)
+        runs.append(RunValues(*pole, *stds, 0, 1, 0, np.inf, 0))
+    theory = theory_that_rings_so(states, np.array([run.resonance_hz for run in runs]))
+    physical = replace(
+        PhysicalModel.of(theory),
+        observation_model=corrected(theory, states, runs),
+        liquids_cst=liquids_cst,
+        temperature_c=temperature_of(model),
+    )
+    setup = {k: v for k, v in stored.get("setup", {}).items() if k not in vars(ShakeProfile())}
+    return physical.to_model({"setup": setup, "groups": stored.get("groups", [])})
