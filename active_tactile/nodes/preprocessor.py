@@ -192,15 +192,17 @@ class Preprocessor(Node):
         if self._sensor_watch.silent:
             what = "tactile frames" if isinstance(self._sensor.reader.sensor, Pads) else "samples"
             cause = self._sensor.flaw or self._refusal
-            problem = self._silence(f"no usable {what}", self._sensor.topic, cause)
+            problem = self._silence(
+                f"no usable {what}", self._sensor.topic, self._sensor_watch, cause
+            )
         elif self._arm_watch.silent:
             topic = self.resolve_topic_name(topics.JOINT_STATES.name)
-            problem = self._silence(f"no states of {self._joint}", topic, "")
+            problem = self._silence(f"no states of {self._joint}", topic, self._arm_watch)
         else:
             problem = offset
         self.health.problem = problem
 
-    def _silence(self, what: str, topic: str, cause: str) -> str:
+    def _silence(self, what: str, topic: str, watch: Watchdog, cause: str = "") -> str:
         if cause:
             return f"{what} on {topic}: {cause}"
         name = f"qos_overrides.{topic}.subscription.reliability"
@@ -209,7 +211,8 @@ class Preprocessor(Node):
                 f"{what} on {topic}, whose publisher is best-effort: set the parameter "
                 f"`{name}` to best_effort"
             )
-        return f"{what} on {topic}; check that its driver is running"
+        waiting = "" if watch.heard else "waiting for the first message: "
+        return f"{waiting}{what} on {topic}; check that its driver is running"
 
 
 def _flaw(shake: Shake) -> str:
