@@ -22,6 +22,7 @@ from active_tactile.inference.arrays import Array
 from active_tactile.probing import ClosedLoop, Limits, Quantity, stored
 from active_tactile.probing.policies import Policy
 from active_tactile.sensors.sdh import Pads
+from active_tactile.viscosity.known import vouched_for
 
 _TERMS = Terms("grasp", "shake", Quantity.named("frequency_hz"), seconds=True)
 # Frames are held for this many grasps at a time.
@@ -84,7 +85,7 @@ def evaluate(
     known_fill: float = 0.0,
 ) -> Evaluation:
     """Every strategy on every grasp, in the loop that runs on the rig."""
-    usable, known = list(grasps.usable.values()), meters.known_fill(known_fill)
+    usable, known = list(grasps.usable.values()), vouched_for(known_fill)
 
     def run(strategy: str, fixed: Shake | None, number: int, grasp: LabelledShakes) -> Outcome:
         method, policy = strategy.replace("/fixed", "/random").split("/")
