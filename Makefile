@@ -7,7 +7,7 @@ PINNED := --constraint constraints.txt --build-constraint constraints.txt
 IN_PARALLEL := --quiet --numprocesses 2 --dist loadfile --durations 10
 MAKEFLAGS += --no-print-directory
 
-.PHONY: demo test test-realtime test-rest test-load lint model reference bench bench-graph paper
+.PHONY: demo test test-realtime test-rest test-load lint model paper-model reference bench bench-graph paper
 .DEFAULT_GOAL := demo
 
 demo: .venv/.ros
@@ -39,6 +39,12 @@ model: .venv/.test
 		--viscosity 1,1.3,1.7,2.2,3,4,5.5,8,12,18,27,40,60,90,130,190,280,400,560,760,1000,1300 \
 		--fill 0.3,0.37,0.44,0.5,0.56,0.63,0.7 --grasps 2 --minutes 130
 	$(BIN)/active-tactile train build/sim-training -o active_tactile/models/sim.npz
+
+paper-model: .venv/.test
+	rm -rf build/paper-training && mkdir -p build
+	$(BIN)/active-tactile record --rig sim --viscosity 1,130,1300 --grasps 9 --shakes 9 --seed 1 \
+		-o build/paper-training
+	$(BIN)/active-tactile train build/paper-training --preset paper -o active_tactile/models/paper.npz
 
 reference: .venv/.ros
 	$(BIN)/python docs/make_reference.py

@@ -13,7 +13,7 @@ from active_tactile.probing import ActionSpace, ClosedLoop, Limits, Meter, Readi
 from active_tactile.probing.estimator_meter import EstimatorMeter
 from active_tactile.probing.stored import pipeline_of, quantities_of
 from active_tactile.resources import model_path
-from active_tactile.viscosity.quantities import FILL
+from active_tactile.viscosity.migration import migrated
 from active_tactile.viscosity.viscometer import Viscometer, measures_viscosity
 
 Known = Mapping[str, float]
@@ -23,9 +23,17 @@ def open_model(name: str, features: str = "") -> Model:
     """A model of shakes, by its file or shipped name. `features` names a user's own, if it has."""
     if features:
         own_features(features)
-    model = load_model(model_path(name))
+    model = migrated(load_model(model_path(name)))
     pipeline_of(model)
     return model
+
+
+def open_container(name: str) -> Model:
+    """The uncalibrated model of a container, such as `upright`, `box:7x7.5x20` or `lying:25x8`."""
+    # Not at the top, or every node would load scipy's splines.
+    from active_tactile.viscosity.physical_model import container_model
+
+    return container_model(name)
 
 
 def open_meter(
@@ -42,20 +50,21 @@ def open_meter(
 
 
 def methods_of(model: Model) -> tuple[str, ...]:
-    """The paper's methods estimate numbers, and not classes."""
-    return METHODS[:1] if any(one.classes for one in quantities_of(model)) else METHODS
+    """The paper's methods need GPs of numbers, and so take neither physics nor classes."""
+    learnt = "physics" not in model.metadata
+    return METHODS if learnt and not any(q.classes for q in quantities_of(model)) else METHODS[:1]
 
 
 def open_loop(
     model: Model,
     limits: Limits | None = None,
     method: str = "joint",
-    policy: str = "active",
+    policy: str | policies.Policy = "active",
     seed: int = 0,
     known: Known | None = None,
 ) -> ClosedLoop:
-    """A fresh run. `policy` may also name a user's own, as `module:function`."""
-    if policy in POLICIES:
+    """A fresh run. `policy` may also be a user's own function, or name one as `module:function`."""
+    if isinstance(policy, str) and policy in POLICIES:
         return ClosedLoop(open_meter(model, method, policy, seed, known), limits)
     meter, choose = open_meter(model, method, "active", seed, known), own_policy(policy)
     if opening_hz := pipeline_of(model).opening_hz:
@@ -63,16 +72,11 @@ def open_loop(
     return ClosedLoop(meter, limits, choose)
 
 
-def known_fill(fill: float) -> dict[str, float]:
-    """What a user knows who gives this fill, where 0 is none."""
-    if not 0 <= fill < 1:
-        raise InputError(f"known_fill is the share that is filled, such as 0.5, not {fill:g}")
-    return {FILL.name: fill} if fill else {}
-
-
-def own_policy(name: str) -> policies.Policy:
+def own_policy(given: str | policies.Policy) -> policies.Policy:
     """A user's function. Whatever goes wrong in it ends the run with one line."""
-    function = _imported(name, f"policy must be {', '.join(POLICIES)} or module:function")
+    form = f"policy must be {', '.join(POLICIES)} or module:function"
+    function = _imported(given, form) if isinstance(given, str) else given
+    name = given if isinstance(given, str) else getattr(given, "__name__", "given")
 
     def policy(space: ActionSpace, shakes: Sequence[Shake], reading: Reading) -> Shake | None:
         try:

@@ -19,6 +19,8 @@ from active_tactile.probing.space import ActionSpace
 MAX_SHAKES = 1000
 USUAL_SHAKES = 10
 ATTEMPTS = 3
+_ALL_ASKED_FOR = "it made all the shakes that were asked for"
+_NONE_SAFE = "every shake that this rig can make might tilt the surface too far"
 _OUT_OF_TIME = "no further shake fits in the time allowed"
 
 
@@ -76,6 +78,7 @@ class ClosedLoop:
     ) -> None:
         self.meter, self.limits, self._policy = meter, limits or Limits(), policy
         self.shakes: list[Shake] = []
+        self._made: list[Shake] = []  # A dropped shake stirred the object too.
         self.choice: Choice | None = None  # The shake that is wanted now,
         self.drops: list[str] = []  # and why each try at this step was dropped.
         self.seconds = 0.0  # Robot time so far, dropped shakes included.
@@ -92,15 +95,15 @@ class ClosedLoop:
                 yield self.reading
 
     def choose(self, space: ActionSpace) -> Choice | None:
-        """The next shake, or None with `ending` set. A dropped one is repeated if there is time."""
-        if not (self.drops and self.choice and self.choice.shake.fits_in(self.seconds_left)):
-            self.choice = self._next(space)
+        """The next shake, or None with `ending` set. A dropped one is chosen again if it may be."""
+        self.choice = self._next(space)
         return self.choice
 
     def take(self, shake: Shake, values: ArrayLike) -> None:
         if self.meter:
             self.meter.update(shake, values)
         self.shakes.append(shake)
+        self._made.append(shake)
         self.seconds += shake.period_s
         self.drops = []
 
@@ -108,6 +111,7 @@ class ClosedLoop:
         """The chosen shake was unusable. Raises RunError if that was its last try."""
         assert self.choice
         self.seconds += self.choice.shake.period_s
+        self._made.append(self.choice.shake)
         self.drops.append(reason)
         if len(self.drops) == self.limits.attempts:
             # The first reason is often the cause of the later ones, as a weak grip is of a slip.
@@ -123,7 +127,7 @@ class ClosedLoop:
         elif not (fitting := space.fitting(self.seconds_left)):
             self.ending = _OUT_OF_TIME if space else "no shake is left to make"
         elif not (choice := self._ask(fitting)):
-            self.ending = "it made all the shakes that were asked for"
+            self.ending = _ALL_ASKED_FOR if self._policy else _NONE_SAFE
         elif not choice.shake.fits_in(self.seconds_left):
             self.ending = _OUT_OF_TIME
         elif not space.spans(choice.shake):
@@ -147,9 +151,11 @@ class ClosedLoop:
         return Measurement(self.reading, tuple(self.shakes), self.seconds, self.ending)
 
     def _ask(self, space: ActionSpace) -> Choice | None:
+        if self.meter:
+            space = self.meter.safe(space, self._made)
         if self._policy is None:
             assert self.meter
-            return self.meter.choose(space, self.seconds_left)
+            return self.meter.choose(space, self.seconds_left) if space else None
         shake = self._policy(space, tuple(self.shakes), self.reading)
         return Choice(shake, "it was asked for") if shake else None
 

@@ -1,5 +1,6 @@
 """What the closed loop asks of whatever keeps the belief."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -42,6 +43,9 @@ class Meter(Protocol):
 
     def update(self, shake: Shake, values: ArrayLike) -> None:
         """Take in a shake, with its frequency as measured, and its features."""
+
+    def safe(self, space: ActionSpace, made: Sequence[Shake]) -> ActionSpace:
+        """The shakes that cannot upset the object, after those `made`, dropped ones included."""
 
     def choose(self, space: ActionSpace, seconds_left: float) -> Choice:
         """The first or next shake. `space` is not empty, and all of it fits in the time left."""

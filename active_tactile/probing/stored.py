@@ -45,7 +45,9 @@ def pipeline_of(model: Model) -> FeaturePipeline:
             "train one from bags with `active-tactile train BAG -o model.npz`"
         )
     pipeline = stored_pipeline(stored)
-    if model.output_names != pipeline.output_names:
+    # A later version of the features may have added outputs after those that the model knows.
+    known = len(model.output_names) if stored["version"] < pipeline.version else None
+    if model.output_names != pipeline.output_names[:known]:
         raise InputError(
             f"the model's outputs do not match the preprocessor's `{pipeline.name}` features: "
             "train it again with `active-tactile train`"

@@ -1,31 +1,33 @@
-"""Choosing the shake that tells most of the viscosity and the fill, for its robot time."""
+"""Rating shakes by what they should tell of the liquid, for their robot time."""
 
 import cmath
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
+from scipy.constants import g
 
 from active_tactile.hardware.shake import Shake
 from active_tactile.viscosity.fit.features import RunValues
-from active_tactile.viscosity.fit.unknowns import RigPrior
-from active_tactile.viscosity.observation_model import Expected, ObservationModel
-from active_tactile.viscosity.planner import Slosh, covariances
+from active_tactile.viscosity.observation_model import Expected
+from active_tactile.viscosity.physical_model import PhysicalModel
+from active_tactile.viscosity.planner import Guess, covariances
+from active_tactile.viscosity.quantities import FILL
+from active_tactile.viscosity.response import Array
 
-Array = NDArray[np.float64]
-
-# Ten seconds more would narrow the intervals by under a tenth.
-ENOUGH_NATS_PER_S = 0.01
-# An error of one point of fill counts as much as one of 0.04 in log10 cSt, which is 10%.
-FILL_WEIGHT = 4.0
-_PRIOR_STDS = np.array([1.0, 0.15])
-_USUAL_NOISE_RAD = 5e-4
-_FIRST_GUESSES = [(0.5, 0.3), (0.5, 0.6), (1.5, 0.45), (2.5, 0.6), (3.0, 0.4)]
+# Ten cycles of the slosh more would narrow the intervals by under a tenth.
+ENOUGH_NATS_A_CYCLE = 0.01
 # Charged to each shake. Without it the greedy choice is always the shortest, which a longer beats.
-_OVERHEAD_S = 2.0
-_APART = np.array([0.05, 0.02])
+# `python -m benchmarks.viscosity_tuning` compares other values of these two.
+OVERHEAD_CYCLES = 2.0
+# Of the likely fills or widths, an error of a fiftieth counts as much as one of 10% in viscosity.
+_SECOND_WEIGHT = 2.0
+_PRIOR_STDS = np.array([1.0, 0.3])
+# Before the first shake: the pads' noise in radians, and a UR5e's with a cup held from above.
+_USUAL_NOISE_RAD, _USUAL_NOISE_NM, _USUAL_DISTANCE_M = 5e-4, 2.7e-4, 0.25
+_FIRST_GUESSES = [(0.5, 0.1), (0.5, 0.7), (1.5, 0.4), (2.5, 0.7), (3.0, 0.3)]
+_APART = np.array([0.05, 0.04])
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,74 +36,72 @@ class Ratings:
 
     per_second: Array
     nats: Array
+    enough: bool = False  # that none would tell much
 
 
 def rate(
-    law: ObservationModel,
-    rig: RigPrior,
+    model: PhysicalModel,
     state: Array,
     run: RunValues | None,
     done: Sequence[Shake],
     candidates: Sequence[Shake],
+    fill_known: bool = False,
 ) -> Ratings:
     """For a liquid at this state. The fit's real errors are taken to shrink as the linear ones."""
-    log10_cst, fills = np.c_[state, state + _APART]
-    parts = law.expected(log10_cst, fills, same_bottle=True)
+    observed = model.observation_model
+    parts = observed.expected(*np.c_[state, state + _APART * [1, np.ptp(observed.likely)]])
     expected = Expected(*(each[len(each) // 2] for each in parts))
     decay, resonance = np.exp(expected.decay), expected.resonance
-    slopes = (
-        np.array(
-            [[each[1, 0] - each[0, 0], each[0, 1] - each[0, 0]] for each in (decay, resonance)]
-        )
-        / _APART
-    )
+    changes = [[each[1, 0] - each[0, 0], each[0, 1] - each[0, 0]] for each in (decay, resonance)]
+    slopes, cycle_s = changes / _APART, np.exp(-resonance[0, 0])
+    wall = np.exp(parts.decay[:, 0, 0]).var()
     floor = np.diag(
-        [decay[0, 0] ** 2 * expected.decay_variance[0, 0], expected.resonance_variance[0, 0]]
+        [decay[0, 0] ** 2 * expected.decay_variance[0, 0] + wall, expected.resonance_variance[0, 0]]
     )
-    slosh = Slosh(decay[0, 0], np.exp(resonance[0, 0]), run.noise_rad if run else _USUAL_NOISE_RAD)
-    if run:
-        slosh = replace(slosh, wave=cmath.rect(run.wave_rad, run.wave_phase_rad))
-    before, after = covariances(rig, slosh, done, candidates)
-    fits = np.concatenate([before[None], after])
-    if run:
-        real = (
-            law.fit_scales * [run.decay_std_per_s, run.log_resonance_std] / np.sqrt(np.diag(before))
-        )
-    else:
-        real = np.ones(2)
-    prior = np.diag(_PRIOR_STDS**-2)
+    guess = _guess(model, state, decay[0, 0], 1 / cycle_s, run)
+    before, after = covariances(model.pipeline.prior, guess, done, candidates)
+    fits, real = np.concatenate([before[None], after]), np.ones(2)
+    if run and run.sloshes:
+        stds = observed.fit_scales * [run.decay_std_per_s, run.log_resonance_std]
+        real = stds / np.sqrt(np.diag(before))
+    prior = np.diag(
+        (_PRIOR_STDS * [1, 1e-3 if fill_known and observed.second == FILL else 1]) ** -2
+    )
 
     def of_states(errors: Array) -> Array:
         return np.linalg.inv(slopes.T @ np.linalg.inv(errors) @ slopes + prior)
 
-    # The law's own errors are the same after any shake, and would only blunt the comparison.
-    loss = np.einsum("kii,i->k", of_states(fits), [1, FILL_WEIGHT**2])
+    # The model's own errors are the same after any shake, and would only blunt the comparison.
+    loss = np.einsum("kii,i->k", of_states(fits), [1, _SECOND_WEIGHT**2])
     left = np.linalg.slogdet(of_states(fits * np.outer(real, real) + floor))[1]
-    periods_s = np.array([shake.period_s for shake in candidates])
+    cycles = np.array([shake.period_s for shake in candidates]) / cycle_s
+    nats = np.maximum(left[0] - left[1:], 0) / 2
     return Ratings(
-        (1 / loss[1:] - 1 / loss[0]) / (periods_s + _OVERHEAD_S),
-        np.maximum(left[0] - left[1:], 0) / 2,
+        (1 / loss[1:] - 1 / loss[0]) / (cycles + OVERHEAD_CYCLES) / cycle_s,
+        nats,
+        bool((nats / cycles).max() < ENOUGH_NATS_A_CYCLE),
     )
 
 
-@lru_cache(maxsize=8)
-def rate_first(law: ObservationModel, rig: RigPrior, candidates: tuple[Shake, ...]) -> Ratings:
+@lru_cache(maxsize=16)
+def rate_first(model: PhysicalModel, candidates: tuple[Shake, ...]) -> Ratings:
     """Before anything is known: by the mean nats over thin and thick liquids."""
-    states = np.array(_FIRST_GUESSES)
-    each = [rate(law, rig, state, None, (), candidates) for state in states]
-    nats = np.mean([one.nats for one in each], axis=0)
-    return Ratings(nats / [shake.period_s + _OVERHEAD_S for shake in candidates], nats)
+    low, high = model.observation_model.likely
+    states = np.array(_FIRST_GUESSES) * [1, high - low] + [0, low]
+    nats = np.mean([rate(model, state, None, (), candidates).nats for state in states], axis=0)
+    overhead_s = OVERHEAD_CYCLES * 2 * np.pi / model.mode_at((low + high) / 2).rad_s
+    return Ratings(nats / [shake.period_s + overhead_s for shake in candidates], nats)
 
 
-def between_candidates(shakes: Sequence[Shake], ratings: Array) -> Shake:
-    """The best of shakes that differ in frequency alone, moved to the top of a parabola."""
-    best = int(ratings.argmax())
-    if (
-        not 0 < best < len(shakes) - 1
-        or len({one.profile for one in shakes[best - 1 : best + 2]}) > 1
-    ):
-        return shakes[best]
-    near_hz = [shake.frequency_hz for shake in shakes[best - 1 : best + 2]]
-    curve, slope, _ = np.polyfit(near_hz, ratings[best - 1 : best + 2], 2)
-    top_hz = np.clip(-slope / min(2 * curve, -1e-12), min(near_hz), max(near_hz))
-    return replace(shakes[best], frequency_hz=float(top_hz))
+def _guess(
+    model: PhysicalModel, state: Array, decay: float, resonance_hz: float, run: RunValues | None
+) -> Guess:
+    seen = run if run and run.sloshes else None
+    noise_rad = seen.noise_rad if seen else _USUAL_NOISE_RAD
+    if model.pipeline.band.shallow:
+        wave = seen and cmath.rect(seen.wave_rad, seen.wave_phase_rad)
+        return Guess(decay, resonance_hz, noise_rad, wave=wave or None)
+    mode = model.mode_at(state[1])
+    noise_nm = (run and run.torque_noise_nm) or _USUAL_NOISE_NM
+    noise_rad = noise_nm * mode.rad_s**2 / (mode.mass_kg * g**2)
+    return Guess(decay, resonance_hz, float(noise_rad), _USUAL_DISTANCE_M / g)

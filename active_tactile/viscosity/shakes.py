@@ -1,23 +1,38 @@
 """The shakes that a physical model chooses among, and those that calibrate it."""
 
+import math
+from functools import lru_cache
+
 import numpy as np
 
-from active_tactile.hardware.ceiling import Ceiling
-from active_tactile.hardware.shake import FREQUENCY_RANGE_HZ, Shake
+from active_tactile.hardware.ceiling import SLOW_HZ, Ceiling
+from active_tactile.hardware.shake import Shake
 from active_tactile.probing.space import ActionSpace
+from active_tactile.viscosity.fit.unknowns import Band
 
-_LEVELS = ActionSpace.product(
-    (0.3, 0.5, 0.7, 0.9, 1.1, 1.35, 1.65, 2.0, 2.5),
-    (0.015, 0.035, 0.075),
-    (1.0, 2.0, 4.0, 7.0),
-    (0.5, 2.5, 7.0),
-    fade_s=0.5,
-)
-SPACE = ActionSpace(_LEVELS.shakes, unbounded=True)
-# The paper's methods choose only the frequency.
-PAPER_SPACE = ActionSpace(
-    tuple(map(Shake, np.linspace(*FREQUENCY_RANGE_HZ, 33).round(6).tolist())), unbounded=True
-)
+SMALLEST_SHAKE_RAD = 0.0012  # The arm's guards need a peak of 1 mrad.
+_FASTEST_HZ = 5.0
+# In units of the container's middle resonance. Shallow liquid is often best driven off it.
+_SHALLOW_FREQUENCIES = np.array([0.3, 0.5, 0.7, 0.9, 1.1, 1.35, 1.65, 2.0, 2.5])
+_DEEP_STEP_HZ, _DEEP_AMPLITUDE_RAD = 0.25, 0.02  # which the ceiling and the tilt's limit lower
+_DEEP_RESTS_S = (0.5, 1.5, 4.0)
+
+
+@lru_cache(maxsize=16)
+def candidates(band: Band) -> ActionSpace:
+    """For a container whose resonance is in this band."""
+    if band.shallow:
+        scale = round(4 * math.sqrt(band.low_hz * band.high_hz)) / 4
+        frequencies_hz = np.unique((scale * _SHALLOW_FREQUENCIES).clip(max=_FASTEST_HZ).round(2))
+        levels = frequencies_hz, (0.015, 0.035, 0.075), (1.0, 2.0, 4.0, 7.0), (0.5, 2.5, 7.0)
+        return ActionSpace(ActionSpace.product(*levels, fade_s=0.5).shakes, unbounded=True)
+    ends = np.array([0.85 * band.low_hz, min(1.1 * band.high_hz, _FASTEST_HZ)]) // _DEEP_STEP_HZ
+    frequencies_hz = _DEEP_STEP_HZ * np.arange(ends[0], ends[1] + 1)
+    levels = frequencies_hz, (_DEEP_AMPLITUDE_RAD,), (0.5, 1.0, 2.5), _DEEP_RESTS_S
+    # A run can only listen to a ringing liquid in the rest of a shake, so one hardly stirs it.
+    tokens = (Shake(SLOW_HZ, 2 * SMALLEST_SHAKE_RAD, 1.0, rest_s, 0.25) for rest_s in _DEEP_RESTS_S)
+    return ActionSpace((*ActionSpace.product(*levels, fade_s=0.25).shakes, *tokens), unbounded=True)
+
 
 # Like those that the policy chooses. A thin liquid needs small waves, and a thick one a hard drive.
 _THICK_CST = 100.0

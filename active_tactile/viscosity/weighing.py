@@ -1,0 +1,110 @@
+"""The contents' mass and volume, from the force that was added since the empty hand was tared."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.constants import g
+
+from active_tactile.viscosity.fit.features import RunValues
+
+Array = NDArray[np.float64]
+
+_TARE_N = ("tare_x_n", "tare_y_n", "tare_z_n")
+KNOWN_NAMES = ("empty_g", *_TARE_N, "tare_std_n", "tare_age_s", "tare_moved_rad")
+OLDEST_TARE_S = 120.0  # By then the drift alone is 40 g.
+MOST_MOVED_RAD = 0.01
+# Standard deviations, from what a UR10e's user reported: a drift of 0.2 N a minute, and 1 kg
+# weighed as 0.99 kg along the sensor's z but as 1.14 to 1.37 kg across it.
+_DRIFT_N_PER_S = 0.2 / 60
+_GAIN_ALONG, _GAIN_ACROSS = 0.015, 0.18
+_HAND_N = 25.0  # an SDH with its adapter, whose weight turns with the pose
+_EMPTY_G = (10.0, 500.0)  # from a thin plastic bottle to a large glass jar
+# In g/ml. 95% lie between spirits' 0.83 and glycerol's 1.28.
+_DENSITY, _DENSITY_SPREAD = 1.03, 0.11
+# A container counts as empty only if it cannot hold over a few spoonfuls.
+_MOST_IF_EMPTY_G = 40.0
+_DRAWS = 4000
+
+
+@dataclass(frozen=True, eq=False)
+class Weighing:
+    """Draws of the contents' mass, or the `reason` why there are none."""
+
+    masses_g: Array
+    reason: str = ""
+
+    @property
+    def volumes_ml(self) -> Array:
+        """If the contents are a liquid."""
+        spread = np.random.default_rng(1).lognormal(0, _DENSITY_SPREAD, len(self.masses_g))
+        return self.masses_g / (_DENSITY * spread)
+
+    @property
+    def may_be_empty(self) -> bool:
+        return not len(self.masses_g) or np.mean(self.masses_g == 0) > 0.002
+
+    @property
+    def is_empty(self) -> bool:
+        weighed = len(self.masses_g) > 0
+        return (
+            weighed and self.may_be_empty and np.quantile(self.masses_g, 0.975) < _MOST_IF_EMPTY_G
+        )
+
+
+def weigh(run: RunValues, known: Mapping[str, float], first_shake_s: float) -> Weighing:
+    """`known` may hold KNOWN_NAMES. The run's force is the mean over its first shake and rest."""
+    if not run.force_noise_n and _TARE_N[0] not in known:
+        return Weighing(np.empty(0))
+    if reason := _why_not(run, known):
+        return Weighing(np.empty(0), reason)
+    added_n = np.array([run.force_x_n, run.force_y_n, run.force_z_n]) - [known[n] for n in _TARE_N]
+    weight_n, along_n = np.linalg.norm(added_n), abs(added_n[2])
+    error_n = np.linalg.norm(
+        [
+            run.force_noise_n / np.sqrt(first_shake_s),
+            known.get("tare_std_n", 0),
+            _DRIFT_N_PER_S * (known.get("tare_age_s", OLDEST_TARE_S) + first_shake_s / 2),
+            _HAND_N * known.get("tare_moved_rad", 0),
+        ]
+    )
+    gain = np.interp((along_n / max(weight_n, 1e-9)) ** 2, [0, 1], [_GAIN_ACROSS, _GAIN_ALONG])
+    rng = np.random.default_rng(0)
+    # Errors across the weight's direction only ever lengthen it.
+    across_n2 = error_n**2 * rng.chisquare(2, _DRAWS)
+    totals_n = np.sqrt(np.maximum(weight_n**2 - across_n2, 0)) + rng.normal(0, error_n, _DRAWS)
+    totals_g = 1000 / g * totals_n * rng.lognormal(0, gain, _DRAWS)
+    if "empty_g" in known:
+        masses_g = totals_g - known["empty_g"]
+        if masses_g.max() < 0:
+            reason = f"{totals_g.mean():.0f} g were added since the tare, less than the container"
+            return Weighing(
+                np.empty(0), f"{reason}: check `--empty-g`, and tare with an empty hand"
+            )
+    else:
+        heaviest_g = np.maximum(totals_g, _EMPTY_G[0]) if run.sloshes else np.inf
+        lightest, heaviest = np.log(_EMPTY_G[0]), np.log(np.minimum(heaviest_g, _EMPTY_G[1]))
+        masses_g = totals_g - np.exp(rng.uniform(lightest, heaviest, _DRAWS))
+    if run.sloshes and totals_g.max() < 0.5 * 1000 / g * run.slosh_n_per_rad:
+        reason = "less was added since the tare than what sloshes: tare with an empty hand"
+        return Weighing(np.empty(0), reason)
+    return Weighing(np.maximum(masses_g, 0))
+
+
+def _why_not(run: RunValues, known: Mapping[str, float]) -> str:
+    if not run.force_noise_n:
+        return "this sensor gives no force"
+    if not all(name in known for name in _TARE_N):
+        return "nothing was tared: run `active-tactile tare` with an empty hand first"
+    if (age_s := known.get("tare_age_s", 0)) > OLDEST_TARE_S:
+        return (
+            f"the tare was {age_s:.0f} s old, and the sensor drifts: tare again, at most "
+            f"{OLDEST_TARE_S:g} s before measuring"
+        )
+    if (moved_rad := known.get("tare_moved_rad", 0)) > MOST_MOVED_RAD:
+        return (
+            f"the tare is of another pose, by {moved_rad:.2g} rad in a joint: tare in the pose "
+            "in which the container is measured"
+        )
+    return ""
