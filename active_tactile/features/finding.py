@@ -10,7 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from active_tactile.features import motion
 from active_tactile.features.motion import MAX_MISFIT, Motion, Series
 from active_tactile.features.refusals import UnusableShake
-from active_tactile.features.streams import MAX_GAP_S, Stream
+from active_tactile.features.streams import MAX_GAP_S, JointStream
 from active_tactile.hardware.shake import Shake, ShakeProfile
 
 MAX_DURATION_S = 21.0
@@ -21,7 +21,7 @@ NOTICE_S = 0.3
 _LOOK_EVERY_NS = 500_000_000
 _SAME_MOVEMENT_NS = 1_500_000_000
 # A change that counts as movement, from a clean encoder and from the noisiest.
-_CHANGE_RANGE_RAD = (0.0005, 0.007)
+_CHANGE_RANGE_RAD = (0.0002, 0.007)
 _STEP_S = 0.01
 _QUIET_S, _QUIET_SHARE = 0.2, 0.08
 _PLAIN_MISFIT = 0.05
@@ -41,7 +41,7 @@ class ShakeFinder:
     with the shape of `usual` has that profile's rest at most.
     """
 
-    def __init__(self, angles: Stream, usual: ShakeProfile | None) -> None:
+    def __init__(self, angles: JointStream, usual: ShakeProfile | None) -> None:
         self._angles, self._usual = angles, usual
         self._from_ns: int | None = None
         self._look_at_ns = -math.inf
@@ -67,14 +67,15 @@ class ShakeFinder:
 
     def _look(self, final: bool) -> Announcement | None:
         from_ns = self._angles.stamps[0] if self._from_ns is None else self._from_ns
-        stamps, angles = self._angles.between(from_ns, self._angles.stamps[-1])
+        stamps, angles, _ = self._angles.sound(from_ns, self._angles.stamps[-1])
+        if not len(stamps):
+            return None
         gaps = np.flatnonzero(np.diff(stamps) > MAX_GAP_S * 1e9)
         beyond_ns = int(stamps[gaps[0] + 1] if len(gaps) else stamps[-1])
         if len(gaps):
             stamps, angles, final = stamps[: gaps[0] + 1], angles[: gaps[0] + 1], True
         if not self._found and len(angles) > 20:
-            noise_rad = 1.48 * np.median(np.abs(np.diff(angles, 4))) / math.sqrt(70)
-            self._change_rad = float(np.clip(8 * noise_rad, *_CHANGE_RANGE_RAD))
+            self._change_rad = float(np.clip(motion.least_change_rad(angles), *_CHANGE_RANGE_RAD))
         index = motion.first_movement((stamps - stamps[0]) / 1e9, angles, self._change_rad)
         moved_ns = None if index is None else int(stamps[index])
         if self._found:
@@ -153,7 +154,8 @@ class ShakeFinder:
         assert self._found
         origin_ns, found = self._found
         shake, end_ns = found.shake, origin_ns + round(found.end_s * 1e9)
-        rest_s = ((newest_ns if next_ns is None else next_ns) - end_ns) / 1e9 + motion.LOOK_AHEAD_S
+        still_s = ((newest_ns if next_ns is None else next_ns) - end_ns) / 1e9
+        rest_s = still_s + (motion.margins_s(shake)[1] if next_ns is None else motion.LOOK_AHEAD_S)
         if rest_s < shake.rest_s and next_ns is None and not final:
             return None
         if rest_s < shake.rest_s - NOTICE_S / 2 or (next_ns is None and rest_s < shake.rest_s):

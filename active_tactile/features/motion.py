@@ -1,5 +1,6 @@
 """Fitting a shake to the measured joint angles: when it began, how fast and how large it was."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -10,14 +11,23 @@ from scipy.optimize import least_squares
 from active_tactile.hardware.shake import Shake
 
 MAX_MISFIT = 0.25
+# A window lies this far inside the measured shake and its rest. The end allows for the arm's lag
+# and a few lost frames, so that the window is complete when the commanded rest is over.
+START_MARGIN_S, END_MARGIN_S = 0.1, 0.25
+# Stored models have learnt their features within those margins. None has seen a faster shake than
+# this, so its window is as wide as the lag allows.
+FAST_HZ, _FAST_MARGINS_S = 2.55, (0.0, 0.15)
 LOOK_AHEAD_S = 0.25
+_GLANCE_S = 0.1  # A shake of 4 Hz is back at its angle after LOOK_AHEAD_S, and not after this.
 # The slowest shake at half its size changes by more than this share of its amplitude in that time.
 MOVED_SHARE = 0.18
-FREQUENCY_RANGE_HZ = (0.15, 4.0)
+FREQUENCY_RANGE_HZ = (0.15, 6.0)
 _STEP_S = 0.01
 _LATEST_START_S = 0.7  # What moved first may have been the tail of the shake before.
 _FITTED_POINTS = 400
 _SHORTEST_FADE_S = 0.1
+_SLIPPING_HZ = 2.0  # Above it, a fit with a free fade can settle a whole cycle off.
+_SLOWEST_FILTER_S = 0.1  # of KUKA's lbr stack
 
 Series = NDArray[np.float64]
 
@@ -39,6 +49,20 @@ class Motion:
         left = angles_rad - self.shake.motion(times_s - self.start_s)[0]
         return float(np.std(left) / max(np.std(angles_rad), 1e-12))
 
+    def filled(self, times_s: Series, angles_rad: Series) -> tuple[Series, Series]:
+        """The times and angles with their gaps bridged by the shake, where a line would cut it."""
+        intervals_s = np.diff(times_s)
+        usual_s = max(float(np.median(intervals_s)), _STEP_S)
+        bridges = [
+            np.linspace(*times_s[at : at + 2], round(intervals_s[at] / usual_s) + 1)[1:-1]
+            for at in np.flatnonzero(intervals_s > 1.75 * usual_s)
+        ]
+        if not bridges:
+            return times_s, angles_rad
+        all_s = np.sort(np.concatenate([times_s, *bridges]))
+        left = angles_rad - self.shake.motion(times_s - self.start_s)[0]
+        return all_s, self.shake.motion(all_s - self.start_s)[0] + np.interp(all_s, times_s, left)
+
     def gain(self, commanded: Shake) -> float:
         """Its size against the command's. Under one cycle, amplitudes alone do not compare."""
         times_s = np.linspace(0, commanded.duration_s, 200)
@@ -46,14 +70,31 @@ class Motion:
         return float(np.copysign(own / asked, self.shake.amplitude_rad))
 
 
+def margins_s(shake: Shake) -> tuple[float, float]:
+    """What its window leaves out at the start, and at the end of the rest."""
+    return _FAST_MARGINS_S if shake.frequency_hz > FAST_HZ else (START_MARGIN_S, END_MARGIN_S)
+
+
+def least_change_rad(angles_rad: Series) -> float:
+    """A change that the encoder's noise never makes."""
+    if len(angles_rad) < 20:
+        return math.inf
+    return float(8 * 1.48 * np.median(np.abs(np.diff(angles_rad, 4))) / math.sqrt(70))
+
+
+def filtered_gain(frequency_hz: float) -> float:
+    """What is left of a shake by the slowest filter that an arm's driver puts on its commands."""
+    return 1 / math.hypot(1, 2 * math.pi * frequency_hz * _SLOWEST_FILTER_S)
+
+
 def first_movement(times_s: Series, angles_rad: Series, change_rad: float) -> int | None:
     """The index of the first angle that soon changes by this much.
 
     It looks only ahead, so it is the same however much stillness comes before.
     """
-    ahead = np.searchsorted(times_s, times_s + (LOOK_AHEAD_S - 1e-10))
-    ahead = ahead[ahead < len(times_s)]
-    moved = np.abs(angles_rad[ahead] - angles_rad[: len(ahead)]) > change_rad
+    ahead = np.searchsorted(times_s, times_s + np.array([[_GLANCE_S], [LOOK_AHEAD_S]]) - 1e-10)
+    ahead = ahead[:, ahead[-1] < len(times_s)]
+    moved = (np.abs(angles_rad[ahead] - angles_rad[: ahead.shape[1]]) > change_rad).any(axis=0)
     return int(moved.argmax()) if moved.any() else None
 
 
@@ -95,7 +136,18 @@ def match_any_shake(times_s: Series, angles_rad: Series, moving_s: float) -> Mot
         _refined(guess, times_s, angles_rad, free_shape=True)
         for guess in guesses[: 1 + len(shares)]
     ]
+    best = min(fits, key=lambda fit: fit.misfit(times_s, angles_rad))
+    if best.shake.frequency_hz < _SLIPPING_HZ:
+        return best
+    fits = [best, *(_refined(_slipped(best, n), times_s, angles_rad, True) for n in (-1, 1))]
     return min(fits, key=lambda fit: fit.misfit(times_s, angles_rad))
+
+
+def _slipped(motion: Motion, cycles: int) -> Motion:
+    """Begun some cycles earlier, with fades that pass their middles at the same times."""
+    shake, earlier_s = motion.shake, cycles / motion.shake.frequency_hz
+    duration_s, fade_s = shake.duration_s + 2 * earlier_s, shake.fade_s + 2 * earlier_s
+    return Motion(replace(shake, duration_s=duration_s, fade_s=fade_s), motion.start_s - earlier_s)
 
 
 def _even(times_s: Series, angles_rad: Series) -> Series:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from active_tactile.features.glitches import false_angles
 from active_tactile.features.refusals import BadSample, UnusableShake
 from active_tactile.features.streams import Stream
 from active_tactile.features.windows import MIN_FRAME_RATE_HZ, ShakeWindow
@@ -19,7 +20,9 @@ _STILL_RAD = 0.002
 
 def still_from_ns(stamps_ns: NDArray[np.int64], poses_rad: NDArray[np.float64]) -> int | None:
     """When the (states, joints) came to their last pose; None if they never moved."""
-    away = np.flatnonzero((np.abs(poses_rad - poses_rad[-1]) > _STILL_RAD).any(axis=1))
+    sound = ~np.any([false_angles(stamps_ns, angles) for angles in poses_rad.T], axis=0)
+    stamps_ns, poses_rad = stamps_ns[sound], poses_rad[sound]
+    away = np.flatnonzero((np.abs(poses_rad - poses_rad[-1:]) > _STILL_RAD).any(axis=1))
     return int(stamps_ns[away[-1]]) if len(away) else None
 
 
@@ -41,6 +44,6 @@ def ring_down(
     span = stream.stamps[0], stream.stamps[-1]
     try:
         stream.check(*span, MIN_FRAME_RATE_HZ)
+        return RecordedShake.found(ShakeWindow.ring_down(*stream.between(*span), sensor))
     except UnusableShake as error:
         return RecordedShake(dropped=error.reason)
-    return RecordedShake.found(ShakeWindow.ring_down(*stream.between(*span), sensor))

@@ -24,7 +24,7 @@ from active_tactile.sensors.twist import TwistAsWrench
 _STAMP = struct.Struct("<4xiI")
 _ANGLE = struct.Struct("<d")
 _LOOKED_AT = 200
-_TICK_NS = 10**8
+_TICK_NS = 7 * 10**7  # Under half a cycle of the fastest shake.
 # Packages whose messages are numbers, but no sensor's.
 _NO_SENSORS = ("active_tactile/", "rosgraph_msgs/", "rcl_interfaces/", "tf/", "tf2_", "trajectory_")
 
@@ -165,7 +165,7 @@ class Sources:
                     ticks[name], recent = tick, angles[name]
                     recent.append(angle)
                     span = max(recent) - min(recent)
-                    if 0.003 < span < max(0.5, 4 * profile.amplitude_rad):
+                    if 0.0008 < span < max(0.5, 4 * profile.amplitude_rad):
                         path = np.abs(np.diff(recent)).sum()
                         if span > profile.amplitude_rad and path > 2.5 * span:
                             return name
