@@ -34,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--viscosity", type=_each(_VISCOSITY), metavar="CST[,CST]", help="e.g. 1,130,1300")
     add("--fill", type=_each(_FILL), metavar="SHARE[,SHARE]", help="each liquid at each of these")
     add("--bottle", metavar="LxW", help="inner length and width in cm (simulators: 25x8)")
+    add("--container", metavar="C", help="in its place: upright:6.4x20, box:7x7.5x20, lying:25x8")
     add("--temperature", metavar="C", help="at which the labels hold")
     add(
         "--label",
@@ -51,7 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--shakes", type=whole_number(0, 200), metavar="N", help="usual ones, after the first (9)")
 
     add = parser.add_argument_group("on a simulator").add_argument
-    add("--sensor", choices=["sdh", "wrist"], help="the hand's pads (default), or force and torque")
+    add("--sensor", choices=["sdh", "wrist"], help="the pads, or a wrist (as --container has)")
 
     add = parser.add_argument_group("on the robot").add_argument
     add("--resume", action="store_true", help="go on with an interrupted recording")
@@ -97,14 +98,13 @@ def _refuse_options_of_other_rigs(arguments: argparse.Namespace) -> None:
 def _plan(arguments: argparse.Namespace) -> Plan:
     from active_tactile.recordings import plan
     from active_tactile.recordings.labels import TEMPERATURE, parse_label
-    from active_tactile.viscosity.damping import BottleSize
 
     given = [("viscosity_cst", arguments.viscosity)] if arguments.viscosity else []
     given += map(_column, arguments.label)
     if arguments.temperature is not None:
         given.append((TEMPERATURE, [parse_label(TEMPERATURE, arguments.temperature)]))
-    if arguments.bottle is not None:
-        given.append((plan.BOTTLE, [str(BottleSize.parse(arguments.bottle))]))
+    if arguments.bottle is not None or arguments.container is not None:
+        given.append((plan.BOTTLE, [_container(arguments)]))
     columns: dict[str, list[Any]] = {}
     for name, values in given:
         if name in columns or (name == "fill" and arguments.fill):
@@ -134,15 +134,31 @@ def _plan(arguments: argparse.Namespace) -> Plan:
     )
 
 
+def _container(arguments: argparse.Namespace) -> str:
+    """As a bag's label has it."""
+    from active_tactile.simulation.conditions import Conditions
+    from active_tactile.simulation.liquid import Bottle
+
+    if arguments.container is None:
+        return str(Bottle.parse(arguments.bottle or str(Bottle())))
+    if arguments.bottle is not None:
+        raise InputError("--bottle and --container both name the container: give one")
+    if arguments.rig == "robot" and ":" not in arguments.container:
+        raise InputError("give the container's inner sizes in cm, as in upright:6.4x20")
+    return str(Conditions.holding(arguments.container).bottle)
+
+
 def _show(plan: Plan, arguments: argparse.Namespace) -> None:
     from dataclasses import asdict
 
     from active_tactile.hardware.ceiling import Ceiling
     from active_tactile.hardware.shake import ShakeProfile
-    from active_tactile.recordings.plan import describe
+    from active_tactile.recordings.plan import BOTTLE, describe
     from active_tactile.simulation.rig import CEILING
 
-    ceiling = Ceiling() if arguments.rig == "robot" else CEILING
+    upright = str(plan.specimens[0].get(BOTTLE)).startswith(("upright", "box"))
+    real = Ceiling(frequency_hz=CEILING.frequency_hz) if upright else Ceiling()
+    ceiling = real if arguments.rig == "robot" else CEILING
     shakes = plan.schedule(plan.specimens[0], 0, ceiling, ShakeProfile())
     seconds = plan.total * sum(shake.period_s for shake in shakes)
     if arguments.json:
@@ -153,10 +169,12 @@ def _show(plan: Plan, arguments: argparse.Namespace) -> None:
     print(f"{counted(plan.grasps, 'grasp')} of each of these:")
     print(*(f"  {describe(specimen)}" for specimen in plan.specimens), sep="\n")
     settings = " at a real rig's default settings" if arguments.rig == "robot" else ""
+    settings += " and `max_frequency_hz: 5.0`" * bool(settings and upright)
     print(f"The first grasp's shakes{settings}:")
     for shake in shakes:
+        digits = 3 if shake.amplitude_rad >= 0.01 else 4
         print(
-            f"  {shake.frequency_hz:.2f} Hz, {shake.amplitude_rad:.3f} rad for "
+            f"  {shake.frequency_hz:.2f} Hz, {shake.amplitude_rad:.{digits}f} rad for "
             f"{shake.duration_s:g} s, then {shake.rest_s:g} s of rest"
         )
     print(f"That is {seconds / 60:.1f} minutes of shaking in {counted(plan.total, 'grasp')}.")
@@ -165,12 +183,15 @@ def _show(plan: Plan, arguments: argparse.Namespace) -> None:
 def _simulate(plan: Plan, arguments: argparse.Namespace) -> int:
     from active_tactile.recordings.simulated import record_simulated
     from active_tactile.simulation.conditions import Conditions
-    from active_tactile.simulation.liquid import Bottle
+    from active_tactile.viscosity.containers import ANY_UPRIGHT, parse_container
 
-    bottle = Bottle.parse(arguments.bottle) if arguments.bottle else Bottle()
-    conditions = Conditions(bottle, sensor=arguments.sensor or "sdh")
+    container, told = parse_container(_container(arguments)), ""
+    if arguments.container:
+        told = container.name if container.kind == "lying" else ANY_UPRIGHT
+    sensor = arguments.sensor or ("wrist" if told else "sdh")
+    conditions = Conditions.holding(container.name, sensor=sensor)
     with progress_bar("Simulating") as progress:
-        return record_simulated(arguments.output, arguments.rig, plan, conditions, progress)
+        return record_simulated(arguments.output, arguments.rig, plan, conditions, progress, told)
 
 
 def _each(parse: Callable[[str], float]) -> Callable[[str], list[float]]:
@@ -188,7 +209,7 @@ def _column(text: str) -> tuple[str, list[float | str]]:
             f"got {text[:80]!r}"
         )
     if name == "bottle":
-        raise InputError("a recording is of one bottle: give its size with --bottle")
+        raise InputError("a recording is of one bottle: give its size with --bottle or --container")
     values = [parse_label(name, value) for value in listed.split(",")]
     if len(set(map(type, values))) > 1:
         raise InputError(f"give {name} as numbers or as names, not as both: {listed[:80]!r}")

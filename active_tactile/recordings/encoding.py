@@ -93,9 +93,10 @@ def encode_grasp(
     samples: "Samples",
     setup: Mapping[str, Any],
     offset_ns: int = 0,
+    container: str = "",
 ) -> list[Entry]:
     """A labelled grasp whose shakes follow one another at once, in the order of its stamps."""
-    state = {"run_id": run_id, "setup": json.dumps(dict(setup))}
+    state = {"run_id": run_id, "setup": json.dumps(dict(setup)), "container": container}
     entries = [
         encode("label", offset_ns, run_id=run_id, **label_fields(labels)),
         encode("run", offset_ns, running=True, **state),

@@ -3,7 +3,8 @@
 import json
 import zlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import cycle, islice
 
 import numpy as np
 
@@ -13,8 +14,10 @@ from active_tactile.hardware.ceiling import Ceiling
 from active_tactile.hardware.shake import Shake, ShakeProfile
 from active_tactile.recordings.labels import TEMPERATURE
 from active_tactile.simulation.recording import recording_schedule
+from active_tactile.viscosity.containers import parse_container
+from active_tactile.viscosity.modes import slosh_modes
 from active_tactile.viscosity.quantities import FILL, VISCOSITY
-from active_tactile.viscosity.shakes import calibration_shakes
+from active_tactile.viscosity.shakes import SMALLEST_SHAKE_RAD, calibration_shakes
 
 CALIBRATION_CST = (1.0, 6.0, 35.0, 200.0, 1300.0)
 CALIBRATION_FILLS = (0.3, 0.5, 0.7)
@@ -22,6 +25,9 @@ CALIBRATION_MINUTES = 15.0
 GRASP_LIMITS_S = (15.0, 60.0)
 MAX_GRASPS = 100_000
 BOTTLE = "bottle"
+# Shares of an upright container's resonance, and rests. Long ones let water's waves die down.
+_SWEEP = ((1.0, 4.0), (0.7, 1.0), (1.3, 1.0), (0.85, 4.0), (1.15, 4.0))
+_FASTEST_HZ, _THICK_CST = 5.0, 50.0
 
 
 @dataclass(frozen=True)
@@ -60,11 +66,13 @@ class Plan:
     ) -> list[Shake]:
         """The shakes of one grasp. Every grasp has as many, and only their order is drawn."""
         rng = self.rng(specimen, number)
-        if self.minutes is None:
-            return [usual.at(hz) for hz in recording_schedule(self.shakes, rng).tolist()]
-        left_s = min(60 * self.minutes / self.total, GRASP_LIMITS_S[1]) + 1e-6
         viscosity_cst = float(specimen.get("viscosity_cst", 1.0))
-        telling, shakes = calibration_shakes(ceiling, viscosity_cst), []
+        sweep = _upright_sweep(specimen, ceiling, viscosity_cst)
+        if self.minutes is None:
+            usual_shakes = map(usual.at, recording_schedule(self.shakes, rng).tolist())
+            return list(islice(cycle(sweep or usual_shakes), self.shakes + 1))
+        left_s = min(60 * self.minutes / self.total, GRASP_LIMITS_S[1]) + 1e-6
+        telling, shakes = sweep or calibration_shakes(ceiling, viscosity_cst), []
         while min(shake.period_s for shake in telling) <= left_s:
             fitting = []
             for shake in telling:
@@ -73,6 +81,23 @@ class Plan:
                     left_s -= shake.period_s
             shakes += [fitting[index] for index in rng.permutation(len(fitting))]
         return shakes or telling[:1]
+
+
+def _upright_sweep(specimen: Labels, ceiling: Ceiling, viscosity_cst: float) -> list[Shake]:
+    """Short, small shakes around a standing container's resonance; none for any other."""
+    container = parse_container(str(specimen.get(BOTTLE, "25x8")))
+    if container.kind == "lying":
+        return []
+    (mode,) = slosh_modes(container, float(specimen.get(FILL.name, 0.5)))
+    resonance_hz, shakes = mode.rad_s / (2 * np.pi), []
+    for share, rest_s in _SWEEP:
+        shake = Shake(round(min(share * resonance_hz, _FASTEST_HZ), 2), 1.0, 1.0, rest_s, 0.25)
+        wanted_rad = SMALLEST_SHAKE_RAD * (2 if viscosity_cst >= _THICK_CST else 1)
+        shake = replace(shake, amplitude_rad=min(wanted_rad, ceiling.largest_amplitude_rad(shake)))
+        shakes.append(shake)
+    if flaw := ceiling.flaw(max(shakes, key=lambda shake: shake.frequency_hz)):
+        raise InputError(f"{container} rings at about {resonance_hz:.1f} Hz: {flaw}")
+    return shakes
 
 
 def specimens_of(

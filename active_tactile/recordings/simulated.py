@@ -40,10 +40,12 @@ def record_simulated(
     plan: Plan,
     conditions: Conditions = _CONDITIONS,
     progress: Callable[[int, int], None] = lambda done, total: None,
+    container: str = "",
 ) -> int:
     """Record the plan, and return the number of shakes.
 
     The specimens take turns, so a recording that is interrupted still covers all of them.
+    `container` is the name that each grasp's goal would have given.
     """
     refuse_existing(path)
     turns = product(range(plan.grasps), plan.specimens)
@@ -61,9 +63,8 @@ def record_simulated(
                 for done, (grasp, samples) in enumerate(chain([first], simulated), start=1):
                     offset_ns += _BETWEEN_GRASPS_NS
                     name = f"{rig}-{grasp.seed:08x}"
-                    bag.write_grasp(
-                        encode_grasp(name, grasp.labels, grasp.shakes, samples, setup, offset_ns)
-                    )
+                    recorded = name, grasp.labels, grasp.shakes, samples, setup
+                    bag.write_grasp(encode_grasp(*recorded, offset_ns, container))
                     offset_ns += int(samples.joint_stamps_ns[-1])
                     progress(done, len(grasps))
         finally:

@@ -21,7 +21,6 @@ from active_tactile.simulation.gazebo.processes import new_partition
 from active_tactile.simulation.gazebo.server import find_bindings
 from active_tactile.simulation.rig import CEILING
 from active_tactile.viscosity import pipeline_of
-from commands import assert_same_result
 from gazebo_control import eventually, processes_in, request
 from launching import launched, read_launch_file
 
@@ -74,7 +73,7 @@ def test_two_demos_at_once_give_the_same_estimate_and_it_holds_the_truth():
         first, second = pool.map(command, [line] * 2)
     assert first.returncode == 0, first.stderr
     result = json.loads(first.stdout)
-    assert_same_result(result, json.loads(second.stdout))
+    assert first.stdout == second.stdout
     low, high = result["interval_cst"]
     assert 20 < low < 60 < high < 180
     assert result["fill"] == pytest.approx(0.4, abs=0.03) and not result["outside_model"]
