@@ -1,6 +1,6 @@
 """Closed-loop accuracy in Gazebo, with the fill unknown. `make gazebo-bench` runs it.
 
-Runs stop by themselves. They go without the nodes, which change no sample and no decision.
+Runs take 20 s. They go without the nodes, which change no sample and no decision.
 """
 
 import argparse
@@ -10,23 +10,23 @@ from contextlib import suppress
 import numpy as np
 
 from active_tactile.errors import RunError
+from active_tactile.evaluation.simulated import RANGE_CST, RANGE_FILL, SimulatedRig
 from active_tactile.inference import Model, load_model
-from active_tactile.probing import ClosedLoop
+from active_tactile.probing import ClosedLoop, Limits
 from active_tactile.resources import model_path
 from active_tactile.simulation.conditions import Conditions
 from active_tactile.simulation.gazebo.grasp import GazeboGrasp
 from active_tactile.simulation.rig import CEILING
 from active_tactile.viscosity import Viscometer
 from benchmarks.markdown import table
-from benchmarks.viscosity_runs import RANGE_CST, RANGE_FILL, SimulatedRig
 from benchmarks.viscosity_scores import HEADER, Measured, Scores
 
 
 def measure(model: Model, viscosity_cst: float, fill: float, seed: int) -> Measured:
     meter = Viscometer(model, seed=seed)
-    loop = ClosedLoop(meter)
+    loop = ClosedLoop(meter, Limits(seconds=20))
     with GazeboGrasp(viscosity_cst, seed, Conditions().filled(fill)) as grasp, suppress(RunError):
-        list(loop.run(SimulatedRig(grasp, meter, CEILING)))
+        list(loop.run(SimulatedRig(grasp, model, meter.space.within(CEILING))))
     found = meter.reading.estimates["viscosity_cst"]
     said = (viscosity_cst, fill, found.value, *found.interval)
     print("{:.3g} cSt at {:.2f}: {:.3g} ({:.3g} to {:.3g})".format(*said), file=sys.stderr)

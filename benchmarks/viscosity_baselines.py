@@ -9,13 +9,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from active_tactile.evaluation.simulated import Schedule, Setting, closed_loop
 from active_tactile.hardware.ceiling import Ceiling
 from active_tactile.hardware.shake import Shake
 from active_tactile.inference import Model, load_model
 from active_tactile.probing import Limits
 from active_tactile.resources import model_path
 from active_tactile.simulation.rig import CEILING
-from benchmarks.viscosity_runs import Schedule, Setting, closed_loop
 from benchmarks.viscosity_scores import scores
 
 _SEED = 1_000_000

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from itertools import chain
 from typing import NamedTuple, Self
 
@@ -11,11 +10,11 @@ import numpy as np
 from joblib import Parallel, cpu_count, delayed
 from numpy.typing import NDArray
 
+from active_tactile.evaluation.simulated import Setting, closed_loop
 from active_tactile.inference import Model
 from active_tactile.inference.arrays import Array
 from active_tactile.viscosity import Reading
 from benchmarks.markdown import with_error
-from benchmarks.viscosity_runs import Setting, closed_loop
 
 # Development and training used seeds below this.
 SEED = 6_000_000
@@ -37,8 +36,8 @@ class Measured(NamedTuple):
         estimated = fill is not None and len(fill.states) > 0
         return [
             self.viscosity_cst,
-            np.log10(self.reading.viscosity_cst / self.viscosity_cst) ** 2,
-            high / low,
+            np.log10(np.nan_to_num(self.reading.viscosity_cst / self.viscosity_cst, nan=3)) ** 2,
+            np.nan_to_num(high / low, nan=np.inf),
             fill.value - self.fill if estimated else np.nan,
             self.seconds,
             low <= self.viscosity_cst <= high,
@@ -49,7 +48,7 @@ class Measured(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    """Each has an entry for each run. Flagged runs count like any other."""
+    """Each has an entry for each run. Flagged runs count, and one with no viscosity errs by 3."""
 
     viscosities_cst: Array
     squared_errors: Array  # in log10 cSt
@@ -78,14 +77,14 @@ class Scores:
     def row(self) -> list[str]:
         """Under HEADER."""
         decades = np.digitize(self.viscosities_cst, [10, 100])
-        estimated = np.isfinite(self.fill_errors).all()
+        estimated = np.isfinite(self.fill_errors).any()
         return [
             self.error,
             f"{10 ** np.sqrt(np.median(self.squared_errors)):.2f}",
             f"{self.held.mean():.1%}",
             " / ".join(f"{100 * self.held[decades == k].mean():.0f}" for k in np.unique(decades)),
             f"×{np.median(self.ratios):.2f}",
-            f"{100 * np.sqrt(np.mean(self.fill_errors**2)):.1f}" if estimated else "",
+            f"{100 * np.sqrt(np.nanmean(self.fill_errors**2)):.1f}" if estimated else "",
             f"{self.fill_held.mean():.1%}" if estimated else "",
             f"{self.flagged.mean():.1%}",
             f"{self.seconds.mean():.0f}",
@@ -99,7 +98,6 @@ def measure(model: Model, setting: Setting, runs: int, seed: int = SEED) -> list
     return list(chain(*Parallel(-1)(delayed(_measure)(model, setting, each) for each in chunks)))
 
 
-@cache
 def scores(model: Model, setting: Setting, runs: int, seed: int = SEED) -> Scores:
     return Scores.of(measure(model, setting, runs, seed))
 

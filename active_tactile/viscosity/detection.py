@@ -11,7 +11,7 @@ from active_tactile.viscosity.fit.features import LEAST_SLOSH_EVIDENCE, RunValue
 from active_tactile.viscosity.response import Array, Transform, angles_of
 
 # The root of the evidence scatters by 1 about its expectation.
-_SURE_EVIDENCE = (np.sqrt(LEAST_SLOSH_EVIDENCE) + 2.5) ** 2
+SURE_EVIDENCE = (np.sqrt(LEAST_SLOSH_EVIDENCE) + 2.5) ** 2
 _STEPS_A_CYCLE = 4
 _LATEST_SHAKES = 10
 # A rigid load with a delay and a spring answers with the angle and its first derivatives.
@@ -54,7 +54,7 @@ def would_show(
     lever = np.asarray(distance_m) / g
     moment = power(1 + 0 * lever, 2 * lever, lever**2)  # of (1 + ℓs²)θ
     if not run.force_noise_n:
-        return moment / (_UNSCALED_NOISE * run.noise_rad) ** 2 / _SURE_EVIDENCE
+        return moment / (_UNSCALED_NOISE * run.noise_rad) ** 2 / SURE_EVIDENCE
     force = power(0 * lever, 1 + 0 * lever, lever)  # of s²θ
     evidence = force / run.force_noise_n**2 + moment * (g / run.torque_noise_nm) ** 2
-    return evidence * (run.level * g * np.asarray(mass_kg) / omega**2) ** 2 / _SURE_EVIDENCE
+    return evidence * (run.level * g * np.asarray(mass_kg) / omega**2) ** 2 / SURE_EVIDENCE

@@ -23,7 +23,7 @@ _UNSEEN_S = 0.25  # of each shake and its rest
 _START_RAD, _LARGEST_START_RAD = 0.03, 0.06  # the slosh from picking the container up
 _SETTLING_S = 4.0
 # The decay's error in 1/s that is risked, for each radian of the largest wave times its steepening.
-# `python -m benchmarks.viscosity_tuning` compares other values.
+# `python -m benchmarks.viscosity tuning` compares other values.
 WAVE_RISK = 0.07
 _OF_BODY = ["weight", "inertia_s2", "delay_s", "quick_creep"]
 _OF_RUBBER = [

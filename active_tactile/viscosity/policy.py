@@ -19,14 +19,15 @@ from active_tactile.viscosity.response import Array
 # Ten cycles of the slosh more would narrow the intervals by under a tenth.
 ENOUGH_NATS_A_CYCLE = 0.01
 # Charged to each shake. Without it the greedy choice is always the shortest, which a longer beats.
-# `python -m benchmarks.viscosity_tuning` compares other values of these two.
+# `python -m benchmarks.viscosity tuning` compares other values.
 OVERHEAD_CYCLES = 2.0
 # Of the likely fills or widths, an error of a fiftieth counts as much as one of 10% in viscosity.
 _SECOND_WEIGHT = 2.0
 _PRIOR_STDS = np.array([1.0, 0.3])
 # Before the first shake: the pads' noise in radians, and a UR5e's with a cup held from above.
 _USUAL_NOISE_RAD, _USUAL_NOISE_NM, _USUAL_DISTANCE_M = 5e-4, 2.7e-4, 0.25
-_FIRST_GUESSES = [(0.5, 0.1), (0.5, 0.7), (1.5, 0.4), (2.5, 0.7), (3.0, 0.3)]
+# Log10 cSt, and the way from the lowest likely fill or width to the highest, on a log scale.
+_FIRST_GUESSES = [(0.5, 0.17), (0.5, 0.8), (1.5, 0.5), (2.5, 0.8), (3.0, 0.4)]
 _APART = np.array([0.05, 0.04])
 
 
@@ -87,7 +88,7 @@ def rate(
 def rate_first(model: PhysicalModel, candidates: tuple[Shake, ...]) -> Ratings:
     """Before anything is known: by the mean nats over thin and thick liquids."""
     low, high = model.observation_model.likely
-    states = np.array(_FIRST_GUESSES) * [1, high - low] + [0, low]
+    states = np.array([(cst, low * (high / low) ** way) for cst, way in _FIRST_GUESSES])
     nats = np.mean([rate(model, state, None, (), candidates).nats for state in states], axis=0)
     overhead_s = OVERHEAD_CYCLES * 2 * np.pi / model.mode_at((low + high) / 2).rad_s
     return Ratings(nats / [shake.period_s + overhead_s for shake in candidates], nats)

@@ -15,6 +15,7 @@ _FASTEST_HZ = 5.0
 # In units of the container's middle resonance. Shallow liquid is often best driven off it.
 _SHALLOW_FREQUENCIES = np.array([0.3, 0.5, 0.7, 0.9, 1.1, 1.35, 1.65, 2.0, 2.5])
 _DEEP_STEP_HZ, _DEEP_AMPLITUDE_RAD = 0.25, 0.02  # which the ceiling and the tilt's limit lower
+_TOKEN_RAD = 0.002
 _DEEP_RESTS_S = (0.5, 1.5, 4.0)
 
 
@@ -30,7 +31,7 @@ def candidates(band: Band) -> ActionSpace:
     frequencies_hz = _DEEP_STEP_HZ * np.arange(ends[0], ends[1] + 1)
     levels = frequencies_hz, (_DEEP_AMPLITUDE_RAD,), (0.5, 1.0, 2.5), _DEEP_RESTS_S
     # A run can only listen to a ringing liquid in the rest of a shake, so one hardly stirs it.
-    tokens = (Shake(SLOW_HZ, 2 * SMALLEST_SHAKE_RAD, 1.0, rest_s, 0.25) for rest_s in _DEEP_RESTS_S)
+    tokens = (Shake(SLOW_HZ, _TOKEN_RAD, 1.0, rest_s, 0.5) for rest_s in _DEEP_RESTS_S)
     return ActionSpace((*ActionSpace.product(*levels, fade_s=0.25).shakes, *tokens), unbounded=True)
 
 

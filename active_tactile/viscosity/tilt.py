@@ -22,10 +22,9 @@ from active_tactile.viscosity.response import Array, Transform
 from active_tactile.viscosity.shakes import SMALLEST_SHAKE_RAD
 
 STEEPEST_RAD = 0.2
-# The steepest slope of a mode is up to 1.33 times its equivalent tilt. A fifth of the limit is kept
-# for higher modes and the slosh from picking the container up. In a lying bottle, larger waves
-# would also strike the roof.
-LARGEST_WAVE_RAD = 0.12
+# A mode's steepest slope is up to 1.33 times its equivalent tilt, and a little is kept for the
+# higher modes. Shallow waves steepen, and larger ones would strike a lying bottle's roof.
+_LARGEST_DEEP_RAD, _LARGEST_SHALLOW_RAD = 0.14, 0.12
 # The liquid's greatest distance below the rocking axis.
 FARTHEST_UPRIGHT_M, FARTHEST_LYING_M = 0.35, 0.1
 _UPRIGHT_HZ = (2.45, 4.85)  # the resonances of containers 15 and 4 cm wide
@@ -112,7 +111,8 @@ class TiltLimit:
         elif run and not run.is_ring_down and (run.force_noise_n or grid.band.shallow):
             slosh = grid.decays_per_s, grid.resonances_hz, self._masses_kg, grid.distances_m
             possible = (would_show(run, measured, *slosh) < 1) | (slosh[0] == _DECAYS_PER_S[-1])
-        room = np.where(possible, np.maximum(LARGEST_WAVE_RAD - left, _TOKEN_WAVE_RAD), np.inf)
+        limit_rad = _LARGEST_SHALLOW_RAD if grid.band.shallow else _LARGEST_DEEP_RAD
+        room = np.where(possible, np.maximum(limit_rad - left, _TOKEN_WAVE_RAD), np.inf)
         motions = {_motion_of(shake) for shake in space.shakes}
         largest = {each: _rounded_down((room / _waves(grid, *each)[0]).min()) for each in motions}
         ceiling, kept = space.ceiling or Ceiling(), []

@@ -28,6 +28,9 @@ class HalvingMeter:
     def update(self, shake, values):
         self.steps += 1
 
+    def safe(self, space, made):
+        return space
+
     def choose(self, space, seconds_left):
         longest = max(space.shakes, key=lambda shake: shake.period_s)
         return Choice(longest, "it is long", self.steps >= self._enough_after)
