@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Self
 
 from active_tactile import meters
@@ -13,6 +14,9 @@ from active_tactile.inference import Model, load_model
 from active_tactile.probing import Meter
 from active_tactile.recordings import schema
 from active_tactile.recordings.bag_recording import BagRecording
+from active_tactile.recordings.options import ReadOptions
+from active_tactile.recordings.paths import is_table
+from active_tactile.recordings.reading import open_recording
 from active_tactile.recordings.recording import Recording
 from active_tactile.resources import SHIPPED_MODELS, model_name, model_path
 from active_tactile.viscosity.known import can_weigh, known_in, vouched_for
@@ -39,26 +43,29 @@ class AsRecorded:
         method, seed = (beliefs[-1].method, beliefs[-1].seed) if beliefs else ("joint", 0)
         seed = seed if arguments.seed is None else arguments.seed
         found = cls(arguments, "", arguments.method or method, seed, goals)
-        rig, unnamed = (
-            recording.setup.get("rig"),
-            [b for b in beliefs if not found.container(b.run_id)],
-        )
         if arguments.container:
             return replace(found, method=arguments.method or "joint")
+        rig = str(recording.setup.get("rig"))
         if arguments.model:
-            found = replace(found, model=model_name(arguments.model, rig=rig or "sim"))
-        elif unnamed:
-            found = replace(found, model=_model_with(unnamed[-1].model_hash, recording))
+            found = replace(found, model=model_name(arguments.model, rig=rig))
+        elif hashes := [one.model_hash for one in beliefs if not found.container(one.run_id)]:
+            found = replace(found, model=_model_with(hashes[-1], recording))
         elif rig in SHIPPED_MODELS:
             found = replace(found, model=model_name("", found.method, rig))
         if not found.model or found.method in meters.methods_of(found._opened):
             return found
-        if not arguments.method:
-            note(
-                f"this was recorded with `{method}`, which its model no longer has: `joint` is used"
-            )
-            return replace(found, method="joint")
-        return replace(found, model=model_name(arguments.model, found.method, rig or "sim"))
+        if arguments.method:
+            return replace(found, model=model_name(arguments.model, found.method, rig))
+        note(f"this was recorded with `{method}`, which the model does not have: `joint` is used")
+        return replace(found, method="joint")
+
+    def beside(self, parts: list[Path], options: ReadOptions) -> Self:
+        """With the goals of a further recording. Only a model that the user names serves both."""
+        goals = dict(self.goals)
+        if not is_table(parts[0]):
+            with open_recording(parts, options) as recording:
+                goals |= {run.run_id: run for run in _messages(recording, schema.RUN)}
+        return replace(self, goals=goals, model=self.model if self.arguments.model else "")
 
     def container(self, run_id: str) -> str:
         recorded = self.goals[run_id].container if run_id in self.goals else ""
@@ -87,7 +94,7 @@ class AsRecorded:
     def _opened(self) -> Model:
         if not self.model:
             raise InputError(
-                "the recording names neither a container nor a model: give --container, such as "
+                "the recording names no container and no one model: give --container, such as "
                 "`upright` or `lying:25x8`, or give --model"
             )
         return meters.open_model(self.model, self.arguments.features)

@@ -70,13 +70,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from active_tactile.cli.narration import Narration
-    from active_tactile.cli.results import sentence
     from active_tactile.nodes.action_selector import ActionSelector
     from active_tactile.nodes.arm_shaker import ArmShaker
     from active_tactile.nodes.belief_estimator import BeliefEstimator
     from active_tactile.nodes.clients.goal import GoalClient
     from active_tactile.nodes.clients.stack import ISOLATION, open_stack
     from active_tactile.nodes.preprocessor import Preprocessor
+    from active_tactile.viscosity.results import sentence
 
     os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
     bottle = str(Bottle.parse(arguments.bottle))

@@ -7,7 +7,6 @@ from typing import Any
 from active_tactile.cli.as_recorded import AsRecorded
 from active_tactile.cli.bag_options import grasps_of, note, read_options
 from active_tactile.cli.narration import Narration
-from active_tactile.cli.results import summary
 from active_tactile.errors import InputError
 from active_tactile.evaluation.recorded import RecordedShakes, doubt_about, measurements
 from active_tactile.probing import Limits
@@ -16,6 +15,7 @@ from active_tactile.recordings.paths import find_recordings
 from active_tactile.recordings.reading import open_one, open_recording
 from active_tactile.recordings.tares import RecordedTare
 from active_tactile.viscosity.known import container_of
+from active_tactile.viscosity.results import summary
 from active_tactile.wording import printable
 
 
@@ -38,7 +38,8 @@ def run(arguments: argparse.Namespace) -> None:
             note(f"{grasp.run_id}: a shake is left out: {reason}")
         if not shakes.shakes:
             continue
-        meter = recorded.open_meter(grasp.run_id, tare and tare.known_at(grasp.windows[0].onset_ns))
+        tared = tare.known_at(grasp.windows[0].onset_ns) if tare else {}
+        meter = recorded.open_meter(grasp.run_id, tared)
         found = measurements(meter, shakes, limits, doubt_about(grasp, model))
         narration.begin("\n" * bool(runs) + printable(grasp.run_id))
         for measurement in found:
@@ -56,15 +57,16 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _settings(arguments: argparse.Namespace) -> tuple[AsRecorded, RecordedTare | None]:
+    options, tare = read_options(arguments), None
     first, *others = find_recordings([arguments.recording])
-    if others and (arguments.tare or not (arguments.model or arguments.container)):
-        remedy = "give one for a tare" if arguments.tare else "give --container or --model"
-        raise InputError(f"{arguments.recording} holds {1 + len(others)} recordings: {remedy}")
-    options = read_options(arguments)
+    if others and arguments.tare:
+        raise InputError(f"a tare serves one recording, and {arguments.recording} holds several")
     with open_recording(first, options) as recording:
         recording.require_sensors()
         recorded = AsRecorded.of(recording, arguments)
-        if not arguments.tare:
-            return recorded, None
-        with open_one(arguments.tare, options) as empty:
-            return recorded, RecordedTare(empty, recording)
+        if arguments.tare:
+            with open_one(arguments.tare, options) as empty:
+                tare = RecordedTare(empty, recording)
+    for parts in others:
+        recorded = recorded.beside(parts, options)
+    return recorded, tare

@@ -7,11 +7,11 @@ from itertools import zip_longest
 from rich.console import Console
 from rich.text import Text
 
-from active_tactile.cli import results
 from active_tactile.cli.container_picture import picture
 from active_tactile.hardware.shake import Shake
 from active_tactile.probing import Estimate, Quantity, Reading
 from active_tactile.probing.reading import Measurement
+from active_tactile.viscosity import results
 from active_tactile.viscosity.quantities import FILL, VISCOSITY, WIDTH
 from active_tactile.wording import counted, printable
 

@@ -16,13 +16,13 @@ from active_tactile.cli.goal_options import (
     add_known_fill_option,
 )
 from active_tactile.cli.progress import progress_bar
-from active_tactile.cli.results import findings, notes, summary, warnings
 from active_tactile.errors import InputError
 from active_tactile.inference import METHODS
 from active_tactile.recordings.bag_recording import BagRecording
 from active_tactile.recordings.labels import in_words
 from active_tactile.recordings.reading import check_corrections, open_bag
 from active_tactile.resources import model_name
+from active_tactile.viscosity.results import findings, notes, summary, warnings
 from active_tactile.wording import counted, printable
 
 if TYPE_CHECKING:

@@ -8,8 +8,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from active_tactile.cli.results import sentence
     from active_tactile.nodes.clients.goal import running_stack
+    from active_tactile.viscosity.results import sentence
 
     with running_stack(arguments.namespace) as (client, stack):
         print(sentence(client.tare(stack)), "Pick the container up, and measure it in this pose.")

@@ -26,7 +26,8 @@ def shake_of(features: msg.Features, model: Model | None) -> Shake:
 
 def flaw_of(features: msg.Features, model: Model) -> str:
     """Why a model cannot take these features, or nothing."""
-    name, count = pipeline_of(model).name, len(model.output_names)
+    pipeline = pipeline_of(model)
+    name, count = pipeline.name, len(pipeline.output_names)
     if features.pipeline != name or len(features.values) != count:
         return (
             f"the model takes {count} `{name}` features, but got {len(features.values)} "
