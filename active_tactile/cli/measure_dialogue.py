@@ -125,11 +125,16 @@ class Dialogue:
                 f"{name} {min(share, 0.999):.1%}" for name, share in ranked[:3] if share > 0.001
             ]
             return printable(f"{names[0]}: {', '.join(shares)}")
-        parts = [
-            f"{name}: {Quantity(name).number(mean, high - low)} "
-            f"(95% interval {Quantity(name).span(low, high)})"
-            for name, mean, (low, high) in zip(names, belief.mean, belief.interval(), strict=True)
-        ]
+        parts = []
+        for index, (low, high) in enumerate(belief.interval()):
+            quantity = Quantity(names[index])
+            answer = {
+                "low": f"at most {quantity.number(high)}",
+                "high": f"at least {quantity.number(low)}",
+                "": f"{quantity.number(belief.mean[index], high - low)} "
+                f"(95% interval {quantity.span(low, high)})",
+            }[belief.open_ends.get(index, "")]
+            parts.append(f"{names[index]}: {answer}")
         return printable("; ".join(parts))
 
     def _prompt(self) -> str:

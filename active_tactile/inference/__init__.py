@@ -2,6 +2,7 @@
 
 from active_tactile.inference.belief import Belief
 from active_tactile.inference.estimator import METHODS, POLICIES, Estimator
+from active_tactile.inference.formula.model import FormulaModel
 from active_tactile.inference.model import Model, load_model
 
-__all__ = ["METHODS", "POLICIES", "Belief", "Estimator", "Model", "load_model"]
+__all__ = ["METHODS", "POLICIES", "Belief", "Estimator", "FormulaModel", "Model", "load_model"]

@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from active_tactile.errors import InputError
 from active_tactile.inference.arrays import Array
@@ -14,6 +15,8 @@ from active_tactile.inference.arrays import Array
 # or the spacing of the points would decide.
 _LOWER_TAILS = np.linspace(0.01, 0.99, 99)
 _OFF_CENTRE = 1 + 0.03 * np.abs(_LOWER_TAILS - 0.5)
+
+OpenEnd = Literal["", "low", "high"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +91,8 @@ class Belief:
     probabilities: Mapping[str, float] = field(default_factory=dict)
     logarithmic: tuple[int, ...] = ()  # dimensions
     samples: tuple[Array, Array] | None = None  # (k, dθ) and weights, which show how they covary
+    # By dimension, where one end of the interval is no bound. With "low", read it as "at most".
+    open_ends: Mapping[int, OpenEnd] = field(default_factory=dict)
 
     @classmethod
     def from_marginals(cls, marginals: Sequence[Marginal]) -> "Belief":
@@ -159,6 +164,13 @@ class Belief:
                 mean[index], std[index] = marginals[index].moments()
             mean[index] = marginals[index].estimate(mean[index])
         return replace(self, mean=mean, std=std, marginals=tuple(marginals))
+
+    def opened(self, ends: NDArray[np.bool_]) -> "Belief":
+        """With these ends (dθ, 2) open. An interval that is open at both gives no bound to name."""
+        open_ends: dict[int, OpenEnd] = {
+            index: "low" if low else "high" for index, (low, high) in enumerate(ends) if low != high
+        }
+        return self if self.outside_model else replace(self, open_ends=open_ends)
 
     def flagged(self, causes: Sequence[str], prior: "Belief") -> "Belief":
         """This belief marked as outside the model: the same best guess, but half the prior."""

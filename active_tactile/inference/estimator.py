@@ -14,6 +14,8 @@ from active_tactile.errors import InputError
 from active_tactile.inference.arrays import Array
 from active_tactile.inference.belief import Belief
 from active_tactile.inference.classes import ClassMethod
+from active_tactile.inference.formula.method import FormulaMethod
+from active_tactile.inference.formula.model import FormulaModel
 from active_tactile.inference.joint.method import JointMethod
 from active_tactile.inference.method import Method
 from active_tactile.inference.model import Model
@@ -153,8 +155,12 @@ class Estimator:
             if bounds is not None:
                 raise InputError("classes have no bounds: give a prior of the possible ones")
             return ClassMethod(self.model, self._units.class_prior(prior))
-        start = self.model, self._units.prior(prior, bounds), np.random.default_rng([self._seed, 0])
-        return JointMethod(*start) if self.method == "joint" else CheckedMethod(self.method, *start)
+        start = self._units.prior(prior, bounds), np.random.default_rng([self._seed, 0])
+        if self.method != "joint":
+            return CheckedMethod(self.method, self.model, *start)
+        if isinstance(self.model, FormulaModel):
+            return FormulaMethod(self.model, *start)
+        return JointMethod(self.model, *start)
 
     def _resume(self, history: Iterable[Mapping[str, Any]]) -> None:
         for number, step in enumerate(history, 1):

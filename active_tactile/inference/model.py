@@ -116,8 +116,8 @@ class Model:
         """`plain` and `channels`, for code that cannot do without them."""
         if self.plain is None or self.channels is None:
             raise InputError(
-                "this model holds no GPs, so this method cannot run on it: a model of classes "
-                "takes the method `joint`, and a physical model of a liquid takes a Viscometer"
+                "this model holds no GPs, so this method cannot run on it: classes and formulas "
+                "take the method `joint`, and a physical model of a liquid takes a Viscometer"
             )
         return self.plain, self.channels
 

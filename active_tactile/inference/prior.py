@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from active_tactile.inference.arrays import Array
 from active_tactile.inference.belief import Belief, Marginal, stratified
+from active_tactile.inference.formula.model import FormulaModel
 from active_tactile.inference.model import Model
 
 # States this far beyond the trained range, in widths of it, still count as inside.
@@ -17,6 +18,9 @@ _MARGIN = 0.1
 _MIN_INSIDE = 0.05
 # With less than this on the trained range itself, the 95% interval does not reach it.
 _MIN_TRAINED = 0.025
+# An end is fully open once a belief has one part in this many beyond it. At the 2.5% where its
+# interval first passes the end, that interval covers a fifth of the open stretch.
+_OPENING = 10.0
 # An earlier belief leaves this share to the default prior, in case the specimen has changed.
 _CHANGED = 0.01
 
@@ -37,7 +41,9 @@ class Prior:
 
     @classmethod
     def of(cls, model: Model) -> "Prior":
-        """The default, with no bounds."""
+        """The default, with no bounds. A formula has no recorded levels."""
+        if isinstance(model, FormulaModel):
+            return cls(model.state_range, model.state_names)
         states = model.gps[0].inputs.T[: len(model.state_names)]
         levels = tuple(len(np.unique(column)) for column in states)
         return cls(model.state_range, model.state_names, levels=levels)
@@ -122,23 +128,32 @@ class Prior:
         """Widened where it reaches an end of the trained range. The estimate stays.
 
         Past that end the readings may stop changing, so that all states there read alike. After n
-        levels that did differ, that has a chance of 1 / (n + 1), by Laplace's rule of succession.
+        levels that did differ, that has a chance of 1 / (n + 1) right at the end, by Laplace's rule
+        of succession. They tell nothing of further out, so a belief that lies there opens fully.
         """
         marginals, std = list(belief.marginals), belief.std.copy()
+        opened = np.zeros((len(marginals), 2), bool)
         for index, levels in enumerate(self.levels):
             (low, high), extent = self.trained_range[index], self.extent[index]
             half, own = (high - low) / 2, marginals[index]
+            below, within = np.interp([low, high], own.points, own.cumulative / own.cumulative[-1])
+            stretches = np.clip([(low - half, low), (high, high + half)], *extent)
             parts = [(1.0, own)]
-            for start, end in np.clip([(low - half, low), (high, high + half)], *extent):
+            for (start, end), outside in zip(stretches, (below, 1 - within), strict=True):
                 height = own.at(np.r_[start, own.points, end].clip(start, end)).max() / (levels + 1)
+                height = max(height, min(_OPENING * outside, 1) ** 2 / half)
                 if height * (end - start) > 1e-3:
                     beyond = self._beyond_end(index, start, end)
                     parts.append((height * beyond.cumulative[-1], beyond))
             if len(parts) > 1:
                 marginals[index] = Marginal.mixture(*parts)
                 std[index] = marginals[index].moments()[1]
+                ends = marginals[index].shortest_interval(0.95)
+                unbounded = True if self.bounds is None else np.isinf(self.bounds[index])
+                opened[index] = np.array([ends[0] < low, ends[1] > high]) & unbounded
         mean = [marginal.estimate(x) for marginal, x in zip(marginals, belief.mean, strict=True)]
-        return replace(belief, mean=np.array(mean), std=std, marginals=tuple(marginals))
+        belief = replace(belief, mean=np.array(mean), std=std, marginals=tuple(marginals))
+        return belief.opened(opened)
 
     def _beyond_end(self, index: int, start: float, end: float) -> Marginal:
         """Level at 1, unless a Gaussian prior says how states there grow rare."""

@@ -66,6 +66,10 @@ class EstimatorMeter:
         curve = tuple(shake.frequency_hz for shake in offered), tuple(nats.tolist())
         return Choice(shake, reason, bool(nats.max() < LITTLE_NATS), *curve)
 
+    def safe(self, space: ActionSpace, made: Sequence[Shake]) -> ActionSpace:
+        """A learnt model cannot tell what a shake stirs up."""
+        return space
+
     @property
     def reading(self) -> Reading:
         self._reading = self._reading or self._read()
@@ -133,12 +137,11 @@ class EstimatorMeter:
         for index, (quantity, ends) in enumerate(
             zip(self.quantities, belief.interval(), strict=True)
         ):
+            found = Estimate.from_states(quantity, belief.mean[index], ends, *belief.density(index))
             estimates[quantity.name] = (
                 Estimate.known(quantity, self._known[quantity.name])
                 if quantity.name in self._known
-                else Estimate.from_states(
-                    quantity, belief.mean[index], ends, *belief.density(index)
-                )
+                else replace(found, open_end=belief.open_ends.get(index, ""))
             )
         joint = len(estimates) > 1 and not self._known
         return replace(

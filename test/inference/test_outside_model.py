@@ -86,3 +86,21 @@ def test_an_end_stays_open_only_as_far_as_a_gaussian_prior_allows():
 def test_an_open_end_keeps_within_bounds_that_start_beyond_it():
     low, high = open_ended_interval(bounds=np.array([[1.02, 1.2]]))
     assert 1.02 <= low < high <= 1.2
+
+
+FLOORED = Toy(lambda s, x: np.maximum(s, -1.05) * (1 + x), noise=0.01, rows=400)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_where_the_readings_stop_changing_beyond_the_range_the_end_is_open(method):
+    belief = FLOORED.run(-1.8, method=method).belief
+    assert not belief.outside_model
+    assert belief.open_ends == {0: "low"}
+    low, high = belief.interval()[0]
+    assert low < -1.8 < high < -1
+
+
+def test_an_end_is_closed_within_the_range_and_by_a_bound():
+    for belief in FLOORED.run(-0.9).belief, FLOORED.run(-1.04, bounds=(-1.1, None)).belief:
+        assert belief.open_ends == {}
+        assert np.diff(belief.interval()) < 0.1

@@ -1,0 +1,1 @@
+"""A user's formula in the place of a trained model."""

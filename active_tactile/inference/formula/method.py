@@ -1,0 +1,177 @@
+"""Bayes' rule on a formula, at the states of the sampler that `joint` uses."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from active_tactile.errors import InputError
+from active_tactile.inference.arrays import Array
+from active_tactile.inference.belief import Belief
+from active_tactile.inference.formula.model import FormulaModel
+from active_tactile.inference.formula.readings import Readings
+from active_tactile.inference.joint.grid import Grid
+from active_tactile.inference.method import Method
+from active_tactile.inference.prior import Prior
+from active_tactile.inference.sampler import Particles, Support
+
+_NODES, _PARTICLES_PER_STATE = 1024, 512
+_MOST_TABULATED = 20_000_000  # predictions, of 8 bytes each
+# A reading this many deviations beyond what any state gives is a glitch, if it is the only one.
+_GLITCH = 8.0
+_STEPS_TO_FORGIVE = 3
+_FIRST_CHECK = 4
+
+
+class FormulaMethod(Method):
+    """Keeps each state's sum of squared errors. An unknown noise is integrated out."""
+
+    def __init__(self, model: FormulaModel, prior: Prior, rng: np.random.Generator) -> None:
+        limits = (
+            model.domain if prior.bounds is None else model.domain.clip(*np.hsplit(prior.bounds, 2))
+        )
+        self._model, self._prior = model, replace(prior, bounds=limits)
+        if (np.diff(self._prior.extent) <= 0).any():
+            raise InputError("the bounds or the prior leave nothing of the formula's ranges")
+        self._vouched = limits != model.domain  # (dθ, 2): the ends that the user's bounds set
+        self._readings, self._steps = Readings(model), 0
+        self._glitches: list[tuple[Array, Array]] = []
+        self._rng, self._next_search = rng, 0
+        # How far each output varies with the state, which an unknown noise is first measured by.
+        states, some = self._prior.sample(64, rng), model.candidates[:: len(model.candidates) // 16]
+        spread = np.std([model.predict(states, action) for action in some], axis=1).max(axis=0)
+        self._spread = np.where(spread > 0, spread, 1.0)
+        self._search()
+
+    def update(self, action: Array, observation: Array) -> None:
+        expected = self._model.predict(self._support.states, action)
+        low, high = expected.min(axis=0), expected.max(axis=0)
+        margin = high - low + _GLITCH * np.sqrt(self._noise_variance())
+        wild = ((observation < low - margin) | (observation > high + margin)).any()
+        self._steps += 1
+        self._glitches += [(action, observation)] * bool(wild)
+        if wild and len(self._glitches) == 1:
+            return
+        self._take(action, observation, expected)
+        if wild and len(self._glitches) == 2:
+            first = self._glitches[0]
+            self._take(*first, self._model.predict(self._support.states, first[0]))
+        self._support.follow(self._weigh(), self._weights, self._move_to)
+        # A misfit may mean that the sampler has lost the peak. Ever more seldom, it starts afresh.
+        if self._steps >= self._next_search and self._misfit():
+            self._next_search, support, best = 2 * self._steps, self._support, self._logs.max()
+            self._search()
+            if self._logs.max() < best:
+                self._move_to(support)
+
+    def belief(self) -> Belief:
+        if not self._readings.count.any():
+            return self._prior.checked(self._prior.belief, self._misfit())
+        belief = self._support.belief(self._logs, self._weights)
+        belief = self._prior.checked(belief, self._misfit() + self._beyond_limits(belief))
+        # An end of a range limits where to look, and says nothing of where the state is.
+        reached = np.abs(belief.interval() - self._prior.bounds) < np.diff(belief.interval()) / 20
+        return belief.opened(reached & ~self._vouched)
+
+    def information(self, candidates: Array) -> Array:
+        """½ log |I + D⁻¹ Cov_θ(reading)|, where D holds the noise's variances."""
+        table, weights = self._table(candidates), self._weights
+        mean = table @ weights
+        if table.shape[1] == 1:
+            variance = self._squared_table(candidates) @ weights - mean**2
+            return np.log1p(np.maximum(variance[:, 0], 0) / self._noise_variance()) / 2
+        spread = (table - mean[..., None]) * np.sqrt(weights / self._noise_variance()[:, None])
+        return np.linalg.slogdet(spread @ spread.swapaxes(1, 2) + np.eye(table.shape[1]))[1] / 2
+
+    def criterion(self, candidates: Array) -> Array:
+        """The best few actions, repeated, cannot show that the formula is wrong.
+
+        So after 4, 8, 16, … steps an action also counts by its distance from those tried.
+        """
+        nats = self.information(candidates)
+        if self._steps < _FIRST_CHECK or self._steps.bit_count() > 1:
+            return nats
+        gaps = (candidates[:, None] - self._readings.actions) / np.ptp(self._model.action_range, 1)
+        return nats * (np.linalg.norm(gaps, axis=2).min(axis=1) + 1e-9)
+
+    def _search(self) -> None:
+        count, prior = len(self._model.state_names), self._prior
+        support = (
+            Grid(prior, _NODES)
+            if count == 1
+            else Particles(prior, self._rng, _PARTICLES_PER_STATE * count)
+        )
+        support.follow(self._move_to(support), self._weights, self._move_to)
+
+    def _take(self, action: Array, observation: Array, expected: Array) -> None:
+        self._readings.add(action, observation)
+        self._squares += np.where(np.isnan(observation), 0, (expected - observation) ** 2)
+
+    def _move_to(self, support: Support) -> Array:
+        self._support, self._squares = support, self._readings.squares(support.states)
+        self._tables: dict[tuple[bytes, int], Array] = {}
+        return self._weigh()
+
+    def _weigh(self) -> Array:
+        """Weigh the states: by a Gaussian likelihood, or a Student-t if the noise is unknown.
+
+        Returns a Gaussian one for the sampler. Powers of a Student-t leap from vague to sharp.
+        """
+        count, noise = self._readings.count, self._model.noise
+        if noise is not None:
+            self._logs = guide = self._squares @ (-0.5 / noise**2)
+        else:
+            squares = self._squares + self._least_squares()
+            self._logs = np.log(squares) @ (-count / 2)
+            spare = np.maximum(count - len(self._model.state_names) - 2, 1)
+            guide = squares @ (-0.5 * spare / squares[self._logs.argmax()])
+        self._weights = self._support.weights(self._logs)
+        return guide
+
+    def _least_squares(self) -> Array:
+        """With no more readings than states a formula can pass through all, which shows no noise.
+
+        So each output starts with one error as large as its spread, which spare readings wear down.
+        """
+        spare = max(self._readings.count.sum() - len(self._model.state_names), 0)
+        return self._spread**2 * max(0.3**spare, 1e-24)
+
+    def _noise_variance(self) -> Array:
+        if self._model.noise is not None:
+            return self._model.noise**2
+        squares = self._weights @ self._squares + self._least_squares()
+        return squares / np.maximum(self._readings.count, 1)
+
+    def _table(self, candidates: Array) -> Array:
+        """Each state's readings (k, dy, n) less their mean, kept until the states are redrawn."""
+        key = candidates.tobytes(), 1
+        if key not in self._tables:
+            if sum(table.size for table in self._tables.values()) > _MOST_TABULATED:
+                self._tables.clear()
+            table = np.array([self._model.predict(self._support.states, x).T for x in candidates])
+            self._tables[key] = table - (table @ self._weights)[..., None]
+        return self._tables[key]
+
+    def _squared_table(self, candidates: Array) -> Array:
+        key = candidates.tobytes(), 2
+        if key not in self._tables:
+            self._tables[key] = self._table(candidates) ** 2
+        return self._tables[key]
+
+    def _misfit(self) -> tuple[str, ...]:
+        unforgiven = self._glitches and self._steps < _STEPS_TO_FORGIVE
+        seen = self._readings.count.any()
+        if unforgiven or (seen and self._readings.misfit(self._squares[self._logs.argmax()])):
+            return ("no state explains the readings: check the formula, its ranges and the noise",)
+        return ()
+
+    def _beyond_limits(self, belief: Belief) -> tuple[str, ...]:
+        best, limits = self._support.states[self._logs.argmax()], self._prior.bounds
+        assert limits is not None
+        if (np.abs(limits - best[:, None]) > 3 * belief.std[:, None]).all():
+            return ()
+        sides = self._readings.beyond(best, self._noise_variance(), limits)
+        return tuple(
+            f"{name} seems to lie {'above' if side > 0 else 'below'} its range"
+            for name, side in zip(self._model.state_names, sides, strict=True)
+            if side
+        )
