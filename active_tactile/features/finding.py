@@ -8,6 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from active_tactile.features import motion
+from active_tactile.features.glitches import LONGEST_FALSE_NS
 from active_tactile.features.motion import MAX_MISFIT, Motion, Series
 from active_tactile.features.refusals import UnusableShake
 from active_tactile.features.streams import MAX_GAP_S, JointStream
@@ -94,7 +95,9 @@ class ShakeFinder:
 
     def _identify(self, moved_ns: int, times_s: Series, angles: Series, final: bool) -> None:
         moving_s = self._moving_s(times_s, angles)
-        if moving_s is None and not final and times_s[-1] < MAX_DURATION_S + 1:
+        # A joint state that froze at the pose looks like a rest, until it goes on.
+        settled_s = MAX_DURATION_S + 1 if moving_s is None else moving_s + LONGEST_FALSE_NS / 1e9
+        if not final and times_s[-1] < settled_s:
             return
         moving_s = moving_s or float(times_s[-1])
         kept = times_s <= moving_s + _QUIET_S
@@ -114,12 +117,16 @@ class ShakeFinder:
 
     def _moving_s(self, times_s: Series, angles: Series) -> float | None:
         """Until the joint lingers at the pose that it left, or stands still elsewhere."""
-        away = np.interp(np.arange(0, times_s[-1], _STEP_S), times_s, angles) - angles[0]
+        even_s, intervals_s = np.arange(0, times_s[-1], _STEP_S), np.diff(times_s)
+        away = np.interp(even_s, times_s, angles) - angles[0]
         brief, long, first = (round(span_s / _STEP_S) for span_s in (_QUIET_S, 1.0, 0.6))
         if len(away) < first + brief:
             return None
         near = np.maximum(_QUIET_SHARE * np.maximum.accumulate(np.abs(away)), self._change_rad / 2)
-        quiet = sliding_window_view(np.abs(away) < near, brief).sum(axis=1) == brief
+        # A line across a gap may pass along the pose while the joint swung.
+        gaps = intervals_s > max(3 * np.median(intervals_s), _QUIET_S / 2)
+        seen = ~gaps[np.searchsorted(times_s, even_s, side="right").clip(max=len(gaps)) - 1]
+        quiet = sliding_window_view(seen & (np.abs(away) < near), brief).sum(axis=1) == brief
         if len(away) >= long:
             still = np.ptp(sliding_window_view(away, long), axis=1) < self._change_rad
             quiet[: len(still)] |= still

@@ -14,7 +14,7 @@ Mask, Stamps = NDArray[np.bool_], NDArray[np.int64]
 LONGEST_FALSE_NS = 500_000_000  # A joint that reads otherwise for longer has moved, or stood.
 _SHORTEST_FREEZE_NS = 100_000_000
 _MOST_WILD_SHARE = 0.05  # More are how that channel behaves.
-_ROUGH_SHARE = 0.05  # of a channel's deviation: a fourth difference that only noise gives
+_ROUGH_SHARE = 0.3  # of a channel's deviation: a fourth difference that only noise gives
 # No smaller step of a joint is a jump. Within these limits it is three steps of the encoder.
 _JUMP_RANGE_RAD = (1e-4, 5e-3)
 
@@ -79,18 +79,21 @@ def _frozen(stamps_ns: Stamps, values: NDArray[np.float64]) -> Mask:
     ends = np.r_[starts[1:], len(values)]
     lengths_ns = np.diff(stamps_ns[starts], append=stamps_ns[-1])
     for run in _long_runs(lengths_ns, _SHORTEST_FREEZE_NS):
-        value, changing = values[starts[run]], values[starts]
+        value = values[starts[run]]
         saturated = ((value == values.min(axis=0)) | (value == values.max(axis=0))).all()
-        # A trace without noise may simply have come to rest.
-        resting = run == len(starts) - 1 and (
-            len(changing) < 8
-            or (
-                np.median(np.abs(np.diff(changing, 4, axis=0)), axis=0)
-                <= 6 * _ROUGH_SHARE * changing.std(axis=0)
-            ).all()
-        )
+        resting = run == len(starts) - 1 and _may_rest(values[starts])
         frozen[starts[run] + 1 : ends[run]] = not (saturated or resting)
     return frozen
+
+
+def _may_rest(values: NDArray[np.float64]) -> bool:
+    """Whether a sensor with these changing values has too little noise to show it at rest."""
+    if len(values) < 8:
+        return True
+    steps = np.abs(np.diff(values, axis=0))
+    coarse = steps[-1] < 1.5 * np.where(steps > 0, steps, np.inf).min(axis=0)
+    rough = np.median(np.abs(np.diff(values, 4, axis=0)), axis=0)
+    return bool((coarse | (rough <= _ROUGH_SHARE * values.std(axis=0))).all())
 
 
 def _wild(values: NDArray[np.float64], channels_alike: bool) -> Mask:

@@ -22,6 +22,7 @@ _ODD = np.array([1.0, 3.0, 5.0])
 # has a row for deep liquid and one for tanh kh = 0.8. From `benchmarks.upright_liquid --table`.
 _BULK_RATIOS = np.log([0.0003, 0.003, 0.015, 0.044, 0.118, 0.29, 0.56])
 _SHALLOW_TANH = 0.8
+_CREEPING_RATIO = 2.0  # Of 0.5, 1 and 2, this follows the equations' force best.
 _FACTORS = np.array(
     [
         [[1.18, 1.28, 1.28, 1.21, 1.09, 0.95, 0.88], [1.10, 1.20, 1.23, 1.20, 1.18, 1.20, 1.20]],
@@ -89,7 +90,10 @@ class Modes(NamedTuple):
 
 
 def slosh_modes(viscosity_cst: float, container: Upright) -> Modes:
-    """The three lowest that a sideways push drives, with a clean wall."""
+    """The three lowest that a sideways push drives, with a clean wall.
+
+    The mass that the first loses in a thick liquid still creeps to the level, as a fourth.
+    """
     width, depth, viscosity = container.width_m, container.depth_m, 1e-6 * viscosity_cst
     k = np.pi * _ODD / width if container.across_m else 2 * _BESSEL_ROOTS / width
     tanh, floor = np.tanh(k * depth), 2 * k / np.sinh(np.minimum(2 * k * depth, 50))
@@ -107,9 +111,11 @@ def slosh_modes(viscosity_cst: float, container: Upright) -> Modes:
         + shallowness * np.interp(np.log(bulk / rad_s), _BULK_RATIOS, shallow)
         for deep, shallow in _FACTORS
     )
+    decay *= np.sqrt(viscosity * rad_s / 8) * wall_per_m + bulk
+    above_m = depth / 2 - 2 / k * np.tanh(k * depth / 2)
     return Modes(
-        mass * shares * container.contents_kg,
-        depth / 2 - 2 / k * np.tanh(k * depth / 2),
-        resonance * rad_s,
-        decay * (np.sqrt(viscosity * rad_s / 8) * wall_per_m + bulk),
+        container.contents_kg * np.r_[mass * shares, (1 - mass[0]) * shares[0]],
+        np.r_[above_m, above_m[0]],
+        np.r_[resonance * rad_s, rad_s[0]],
+        np.r_[decay, _CREEPING_RATIO * rad_s[0]],
     )

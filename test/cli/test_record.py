@@ -6,7 +6,8 @@ import time
 import pytest
 
 from active_tactile.cli.main import main
-from active_tactile.recordings.reading import read_grasps
+from active_tactile.recordings.options import ReadOptions
+from active_tactile.recordings.reading import open_recording, read_grasps
 from active_tactile.simulation.rig import CEILING, REVISION
 from commands import COMMAND
 
@@ -74,7 +75,7 @@ def test_a_bag_holds_the_plans_shakes_and_labels(record, tmp_path, sensor, chann
         ("--rig robot", "name the liquids"),
         ("--rig sim --fill 50", "share of the bottle"),
         ("--rig sim --fill 0.95", "0.1 to 0.9"),
-        ("--rig sim --bottle 8x25", "length first"),
+        ("--rig sim --bottle 8x25", "wrong order"),
         ("--rig sim --label mass_kg=1,2", "add --viscosity"),
         ("--rig sim --viscosity 1,2,3 --label mass_kg=1,2", "mass_kg has 2 values"),
         ("--rig sim --viscosity 1,2 --label mass_kg=1,2kg", "numbers or as names"),
@@ -105,3 +106,15 @@ def test_nothing_outlives_a_killed_recording_and_its_grasps_are_kept(tmp_path):
     with pytest.raises(ProcessLookupError):
         os.killpg(recording.pid, 0)
     assert any(grasp.windows for grasp in read_grasps([bag]))
+
+
+def test_an_upright_container_is_shaken_around_its_resonance_at_a_wrist(record, tmp_path):
+    record(f"--rig sim --container box:7x7.5x20 --viscosity 40 --grasps 1 -o {tmp_path}/bag")
+    with open_recording([tmp_path / "bag"], ReadOptions()) as recording:
+        (recorded,) = recording.grasps()
+    grasp = recorded.as_grasp()
+    assert (recorded.container, grasp.labels["bottle"]) == ("upright", "box:7x7.5x20")
+    assert len(grasp.windows) == 10 and grasp.windows[0].channels.shape[1] == 6
+    assert grasp.windows[0].frequency_hz == pytest.approx(3.34, abs=0.02)
+    assert "give one" in record("--rig sim --container upright --bottle 25x8 --plan", 2)
+    assert "wrong order" in record("--rig sim --container upright:20x6.4 --plan", 2)

@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.signal import lfilter
 
 from active_tactile.features.streams import Stream
 from active_tactile.features.windows import BadSample, ShakeCutter, UnusableShake
 from active_tactile.hardware.shake import Shake, ShakeProfile
+from active_tactile.sensors.wrench import Wrench
 
 PROFILE = ShakeProfile()
 FRAME = np.full(486, 7, dtype=np.uint16)
@@ -269,3 +271,150 @@ def test_the_cutter_knows_when_a_window_is_about_to_end():
         run(cutter, *streams(shaking(0.5), end_s))
         near.append(cutter.ends_within(0.15))
     assert near == [False, False, True, False]
+
+
+FAST = Shake(4.0, 0.002, 2.0, 2.0, 0.25)
+
+
+def wrist_streams(shake=FAST, pose_rad=1.2):
+    """Lists of the stamped wrenches and angles of a shake that begins at 1 s."""
+    rng, stamps = np.random.default_rng(0), np.arange(600) * 10**7 + 1
+    angles = shake.motion(stamps / 1e9 - 1)[0]
+    wrenches = rng.normal(size=(600, 6)) * 0.05 + 400 * angles[:, None] + 20
+    return [*zip(stamps, wrenches, strict=True)], [*zip(stamps, angles + pose_rad, strict=True)]
+
+
+def cut_wrist(frames, joints, unannounced=False):
+    cutter = ShakeCutter(PROFILE, unannounced, Wrench())
+    if not unannounced:
+        cutter.expect(10**9, FAST)
+    windows = []
+    for frame, joint in zip(frames, joints, strict=True):
+        cutter.add_frame(*frame)
+        cutter.add_angle(*joint)
+        windows += filter(None, [cutter.poll()])
+    cutter.finish()
+    (window,) = windows + list(iter(cutter.poll, None))
+    return window
+
+
+def spoilt(samples, start, count, value=None):
+    """With `count` samples that read `value`, or that repeat the one before."""
+    value = samples[start - 1][1] if value is None else value
+    inside = range(start, start + count)
+    return [(ns, value if at in inside else own) for at, (ns, own) in enumerate(samples)]
+
+
+@pytest.mark.parametrize("unannounced", [False, True])
+@pytest.mark.parametrize("filter_s", [1e-6, 0.1])
+@pytest.mark.parametrize(
+    "shake",
+    [
+        Shake(5.0, 0.001, 1.0, 0.5, 0.25),
+        Shake(4.0, 0.001, 3.0, 0.5, 1.0),
+        Shake(4.9, 0.0022, 0.5, 1.0, 0.25),
+        Shake(2.9, 0.003, 1.5, 0.25, 0.75),
+    ],
+)
+def test_a_fast_small_shake_is_cut_from_its_onset_also_through_a_filter(
+    shake, filter_s, unannounced
+):
+    def motion(times_s):
+        kept = np.exp(-0.01 / filter_s)
+        return lfilter([1 - kept], [1, -kept], shake.motion(times_s - 1)[0])
+
+    cutter = ShakeCutter(PROFILE, unannounced)
+    if not unannounced:
+        cutter.expect(10**9, shake)
+    (window,) = run_to_the_end(cutter, *streams(motion, 1 + shake.period_s, noise_rad=1e-5))
+    assert window.joint_stamps_ns[0] / 1e9 == pytest.approx(1, abs=0.07)
+    assert window.end_ns / 1e9 > 1 + shake.period_s - 0.16
+    assert window.frequency_hz == pytest.approx(shake.frequency_hz, abs=0.3 / shake.duration_s)
+    assert window.left_out == 0
+
+
+@pytest.mark.parametrize(
+    ("start", "count", "value"),
+    [
+        (150, 1, np.full(6, 25.0)),
+        (400, 1, np.full(6, 21.0)),
+        (200, 3, np.zeros(6)),
+        (250, 80, None),
+    ],
+)
+def test_wild_and_frozen_samples_are_left_out_and_counted(start, count, value):
+    frames, joints = wrist_streams()
+    sound, window = (
+        cut_wrist(frames, joints),
+        cut_wrist(spoilt(frames, start, count, value), joints),
+    )
+    assert (sound.left_out, window.left_out) == (0, count)
+    gone = set(sound.frame_stamps_ns) - set(window.frame_stamps_ns)
+    assert gone == {ns for ns, _ in frames[start : start + count]}
+
+
+def test_a_long_freeze_is_named():
+    frames, joints = wrist_streams()
+    with pytest.raises(UnusableShake, match=r"froze for 1\.\d s"):
+        cut_wrist(spoilt(frames, 320, 280), joints)
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        lambda wrenches: np.repeat(wrenches[::15], 15, axis=0),
+        lambda wrenches: np.round(wrenches.mean(axis=1, keepdims=True) * 5) + np.zeros(6),
+        lambda wrenches: np.outer(FAST.motion(np.arange(600) / 100 - 1)[0], np.ones(6)),
+    ],
+    ids=["slower than its driver", "coarse", "without noise"],
+)
+def test_a_sensor_that_repeats_itself_by_nature_is_not_frozen(read):
+    frames, joints = wrist_streams()
+    stamps, wrenches = zip(*frames, strict=True)
+    assert cut_wrist([*zip(stamps, read(np.array(wrenches)), strict=True)], joints).left_out == 0
+
+
+@pytest.mark.parametrize("unannounced", [False, True])
+@pytest.mark.parametrize(
+    ("pose_rad", "start", "count", "value"),
+    [(1.2, 180, 1, 0.0), (0.02, 180, 1, 0.0), (1.2, 400, 20, 0.0), (1.2, 176, 25, None)],
+)
+def test_false_joint_states_are_replaced_by_the_shake(pose_rad, start, count, value, unannounced):
+    frames, joints = wrist_streams(pose_rad=pose_rad)
+    window = cut_wrist(frames, spoilt(joints, start, count, value), unannounced)
+    assert count - 1 <= window.left_out <= count + 1 and window.left_out
+    true_rad = pose_rad + FAST.motion(window.joint_stamps_ns / 1e9 - 1)[0]
+    assert window.angles_rad == pytest.approx(true_rad, abs=2e-5)
+    assert np.diff(window.joint_stamps_ns).max() < 1.1e7
+
+
+@pytest.mark.parametrize("start", [0, 50])
+def test_a_false_joint_state_before_a_shake_is_no_movement(start):
+    frames, joints = wrist_streams()
+    window = cut_wrist(frames, spoilt(joints, start, 1, 0.0), unannounced=True)
+    assert window.onset_ns / 1e9 == pytest.approx(1, abs=0.01)
+
+
+def test_shuffled_samples_give_the_same_window():
+    rng = np.random.default_rng(1)
+    order = np.concatenate([start + rng.permutation(20) for start in range(0, 600, 20)])
+    frames, joints = wrist_streams()
+    window = cut_wrist([frames[at] for at in order], [joints[at] for at in order])
+    sound = cut_wrist(frames, joints)
+    assert content(window) == content(sound)
+    np.testing.assert_array_equal(window.channels, sound.channels)
+
+
+@given(st.permutations(range(30)))
+def test_a_stream_averages_the_same_samples_in_any_order(order):
+    stream = Stream("sample", averaged_ns=10**7)
+    for at in order:
+        stream.add(at * 2 * 10**6, float(at))
+    assert stream.values == pytest.approx([2, 7, 12, 17, 22, 27])
+
+
+def test_a_clock_that_steps_back_a_little_is_not_sorted_into_the_past():
+    frames, joints = wrist_streams()
+    frames = [(ns - 305_000_000 * (at > 250), wrench) for at, (ns, wrench) in enumerate(frames)]
+    with pytest.raises(UnusableShake, match="timing was disturbed"):
+        cut_wrist(frames, joints)
