@@ -5,11 +5,12 @@ import numpy as np
 import pytest
 
 from active_tactile.errors import InputError
+from active_tactile.evaluation.simulated import Setting, closed_loop
 from active_tactile.features.grasp import grasp_traces
 from active_tactile.features.pipeline import GraspFeatures
 from active_tactile.hardware.ceiling import Ceiling
 from active_tactile.hardware.shake import Shake
-from active_tactile.inference import METHODS, load_model
+from active_tactile.inference import load_model
 from active_tactile.probing import Limits
 from active_tactile.recordings.reading import read_grasps
 from active_tactile.resources import model_path
@@ -18,9 +19,7 @@ from active_tactile.simulation.liquid import Bottle
 from active_tactile.simulation.recording import cut_window
 from active_tactile.simulation.rig import REVISION, SimulatedGrasp
 from active_tactile.viscosity import Viscometer, pipeline_of
-from active_tactile.viscosity.physical_model import physical_model
-from active_tactile.viscosity.planner import Slosh, covariances
-from benchmarks.viscosity_runs import Setting, closed_loop
+from active_tactile.viscosity.fit.features import RunValues
 
 MODEL = load_model(model_path("sim"))
 FIXTURES = Path(__file__).with_name("fixtures")
@@ -42,11 +41,11 @@ def test_the_shipped_model_is_of_this_simulator():
 
 
 def test_viscosity_and_fill_are_found_within_twenty_seconds():
-    runs = [closed_loop(MODEL, BRIEF, seed) for seed in range(16)]
+    runs = [closed_loop(MODEL, BRIEF, seed) for seed in range(32)]
     fills = [run.readings[-1].estimates["fill"].value - run.fill for run in runs]
-    assert np.mean(np.square([error_of(run) for run in runs])) < 0.012
+    assert np.mean(np.square([error_of(run) for run in runs])) < 0.004
     assert np.sqrt(np.mean(np.square(fills))) < 0.02
-    assert sum(map(holds, runs)) >= 14
+    assert sum(map(holds, runs)) >= 29
     assert max(run.seconds[-1] for run in runs) <= 20
     assert not any(run.readings[-1].outside_model for run in runs)
     for reading in (reading for run in runs for reading in run.readings):
@@ -63,9 +62,9 @@ def test_a_known_fill_narrows_the_interval_and_a_wrong_one_is_flagged():
 
     unknown, right, wrong = map(reading, (None, {"fill": 0.4}, {"fill": 0.55}))
     assert np.ptp(right.interval_cst) < 0.9 * np.ptp(unknown.interval_cst)
-    assert "model's bottle" in unknown.notes[0]
+    assert "the fill is for" in unknown.notes[0]
     assert not right.outside_model
-    assert "check the fill" in wrong.causes[0]
+    assert "and the fill" in wrong.causes[0]
 
 
 def test_rigs_a_little_unlike_the_models_do_not_mislead_it():
@@ -81,21 +80,19 @@ def test_rigs_a_little_unlike_the_models_do_not_mislead_it():
     runs = [closed_loop(MODEL, setting, seed) for seed, setting in enumerate(settings, 100)]
     assert sum(map(holds, runs)) >= 21
     assert sum(abs(error_of(run)) > np.log10(2) for run in runs) <= 1
-    assert np.mean(np.square([error_of(run) for run in runs])) < 0.012
+    assert np.mean(np.square([error_of(run) for run in runs])) < 0.007
     assert not any(run.readings[-1].outside_model for run in runs)
 
 
-@pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize(
     ("viscosity_cst", "contents"), [(30, "empty"), (30, "solid"), (50_000, "liquid")]
 )
-def test_what_does_not_slosh_is_flagged_at_the_earliest_stop(method, viscosity_cst, contents):
-    conditions = Conditions(contents=contents)
-    setting = Setting(Limits(2), conditions, viscosity_cst=viscosity_cst, method=method)
+def test_what_does_not_slosh_has_no_viscosity_at_the_earliest_stop(viscosity_cst, contents):
+    setting = Setting(Limits(2), Conditions(contents=contents), viscosity_cst=viscosity_cst)
     reading = closed_loop(MODEL, setting, 0).readings[-1]
     assert reading.outside_model
-    assert reading.interval_cst[1] > 100 * reading.interval_cst[0]
-    assert reading.viscosity_cst > 500
+    assert reading.contents in ("still", "")
+    assert np.isnan([reading.viscosity_cst, *reading.interval_cst]).all()
 
 
 def test_a_run_with_no_limit_stops_by_itself():
@@ -122,11 +119,13 @@ def test_waters_decay_is_the_same_in_shakes_that_make_steep_waves_and_that_do_no
     assert decay_per_s(0.8) == pytest.approx(decay_per_s(0.4), abs=0.025)
 
 
-def test_a_slosh_that_does_not_break_is_still_kept_off_the_bottles_roof():
-    rig = physical_model(load_model(model_path("gazebo"))).pipeline.prior
-    hard, gentle = (Shake(1.05, amplitude_rad, 4, 2.5, 0.5) for amplitude_rad in (0.07, 0.015))
-    before, after = covariances(rig, Slosh(0.7, 1.05, 5e-4), [Shake(1.65)], [hard, gentle])
-    assert after[1, 0, 0] < before[0, 0] == after[0, 0, 0]
+@pytest.mark.parametrize("policy", ["active", "random"])
+def test_no_policy_makes_a_wave_that_could_strike_the_bottles_roof(policy):
+    for seed in range(4):
+        grasps = []
+        setting = replace(BRIEF, policy=policy, known=lambda g, kept=grasps: kept.append(g) or {})
+        closed_loop(MODEL, setting, seed)
+        assert grasps[0].steepest_rad < 0.2
 
 
 def test_a_real_rigs_ceiling_is_kept():
@@ -137,10 +136,9 @@ def test_a_real_rigs_ceiling_is_kept():
 
 
 @pytest.mark.parametrize("method", ["gaussian", "particle"])
-def test_the_papers_methods_choose_any_frequency_of_the_usual_shake(method):
-    run = closed_loop(MODEL, Setting(Limits(3), viscosity_cst=100, method=method), 0)
-    assert {shake.profile for shake in run.shakes} == {Shake(1).profile}
-    assert holds(run)
+def test_the_papers_methods_are_refused_with_a_physical_model(method):
+    with pytest.raises(InputError, match="--model paper"):
+        Viscometer(MODEL, method)
 
 
 def test_a_program_that_speaks_only_of_frequencies_still_runs():
@@ -169,7 +167,7 @@ def test_a_model_of_format_version_1_is_as_sure_as_it_was_only_of_a_known_fill()
 
 def test_a_model_of_format_version_2_reads_a_slosh_as_it_did():
     meter = Viscometer(load_model(FIXTURES / "viscosity-model-v2.npz"))
-    meter.update(1.0, [0.8, 1.0, 0.02, 0.002, 0, 5e-4, 0, 1e4, 1, 0, 0])
+    meter.update(1.0, RunValues(0.8, 1.0, 0.02, 0.002, 0, 5e-4, 0, 1e4, 1))
     assert meter.reading.interval_cst == pytest.approx((111.2, 151.0), rel=0.01)
     assert meter.reading.estimates["fill"].value == pytest.approx(0.492, abs=0.002)
 

@@ -1,11 +1,12 @@
 """The shakes that a physical model chooses among, and those that calibrate it."""
 
 import math
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 
-from active_tactile.hardware.ceiling import SLOW_HZ, Ceiling
+from active_tactile.hardware.ceiling import Ceiling
 from active_tactile.hardware.shake import Shake
 from active_tactile.probing.space import ActionSpace
 from active_tactile.viscosity.fit.unknowns import Band
@@ -15,7 +16,7 @@ _FASTEST_HZ = 5.0
 # In units of the container's middle resonance. Shallow liquid is often best driven off it.
 _SHALLOW_FREQUENCIES = np.array([0.3, 0.5, 0.7, 0.9, 1.1, 1.35, 1.65, 2.0, 2.5])
 _DEEP_STEP_HZ, _DEEP_AMPLITUDE_RAD = 0.25, 0.02  # which the ceiling and the tilt's limit lower
-_TOKEN_RAD = 0.002
+_TOKEN = Shake(0.9, 0.002, 1.5, fade_s=0.75)
 _DEEP_RESTS_S = (0.5, 1.5, 4.0)
 
 
@@ -31,7 +32,7 @@ def candidates(band: Band) -> ActionSpace:
     frequencies_hz = _DEEP_STEP_HZ * np.arange(ends[0], ends[1] + 1)
     levels = frequencies_hz, (_DEEP_AMPLITUDE_RAD,), (0.5, 1.0, 2.5), _DEEP_RESTS_S
     # A run can only listen to a ringing liquid in the rest of a shake, so one hardly stirs it.
-    tokens = (Shake(SLOW_HZ, _TOKEN_RAD, 1.0, rest_s, 0.5) for rest_s in _DEEP_RESTS_S)
+    tokens = (replace(_TOKEN, rest_s=rest_s) for rest_s in _DEEP_RESTS_S)
     return ActionSpace((*ActionSpace.product(*levels, fade_s=0.25).shakes, *tokens), unbounded=True)
 
 

@@ -1,0 +1,108 @@
+"""Contents and amount: the weighing alone, and whole runs on simulated containers."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from active_tactile.evaluation.simulated import Setting
+from active_tactile.viscosity.fit.features import RunValues
+from active_tactile.viscosity.tilt import STEEPEST_RAD
+from active_tactile.viscosity.weighing import weigh
+from benchmarks.containers import SLOPE, trial
+
+BIAS_N = np.array([3.0, -1.0, 20.0])
+TARE = dict(zip(("tare_x_n", "tare_y_n", "tare_z_n"), BIAS_N, strict=True))
+TARE |= {"tare_std_n": 0.006, "tare_age_s": 10.0, "tare_moved_rad": 0.0}
+STILL = RunValues(1, 3, 1, 1, 0, 1, 0, 0, 0, force_noise_n=0.009)
+
+
+def holding(grams, direction=(0, 0, 1), errors_n=0, **changes):
+    x, y, z = BIAS_N + 9.81e-3 * grams * np.array(direction) + errors_n
+    return STILL._replace(force_x_n=x, force_y_n=y, force_z_n=z, **changes)
+
+
+def interval_g(run, known):
+    return np.quantile(weigh(run, known, 2.0).masses_g, [0.025, 0.975])
+
+
+@pytest.mark.parametrize("age_s", [5, 60])
+def test_a_masses_interval_holds_through_drift_and_gain(age_s):
+    rng, held = np.random.default_rng(0), []
+    for grams in rng.uniform(0, 600, 200):
+        drift_n = rng.normal(0, 0.2 / 60 * (age_s + 1), 3)
+        run = holding((grams + 30) * rng.normal(1, 0.015), errors_n=drift_n)
+        low, high = interval_g(run, TARE | {"empty_g": 30, "tare_age_s": age_s})
+        held.append(low <= grams <= high)
+    assert 0.9 <= np.mean(held) <= 0.99
+
+
+def test_a_weight_across_the_sensor_or_an_unknown_container_is_less_sure():
+    given = TARE | {"empty_g": 30}
+    along, across = (interval_g(holding(430, each), given) for each in [(0, 0, -1), (1, 0, 0)])
+    low, high = interval_g(holding(430, slosh_evidence=1e3), TARE)
+    assert along == pytest.approx((385, 415), abs=3)
+    assert across[0] < 430 / 1.37 - 30 + 10
+    assert low < 100 < 400 < high < 430
+
+
+@pytest.mark.parametrize(
+    ("run", "known", "reason"),
+    [
+        (holding(300), {}, "nothing was tared"),
+        (holding(300), TARE | {"tare_age_s": 200}, "200 s old"),
+        (holding(300), TARE | {"tare_moved_rad": 0.05}, "another pose"),
+        (holding(300, force_noise_n=0), TARE, "no force"),
+        (holding(100), TARE | {"empty_g": 250}, "less than the container"),
+        (holding(0, slosh_evidence=1e3, slosh_n_per_rad=0.6), TARE, "tare with an empty hand"),
+    ],
+)
+def test_a_weighing_that_cannot_be_right_gives_no_mass_and_says_why(run, known, reason):
+    weighing = weigh(run, known, 2.0)
+    assert reason in weighing.reason
+    assert not len(weighing.masses_g)
+    assert not weighing.is_empty
+
+
+def test_a_container_is_empty_only_where_the_weight_can_tell():
+    given = TARE | {"empty_g": 200}
+    assert weigh(holding(202), given, 2.0).is_empty
+    assert not weigh(holding(230), given, 2.0).is_empty
+    assert not weigh(holding(202), given | {"tare_age_s": 90}, 2.0).is_empty
+    assert not weigh(holding(202), TARE, 2.0).is_empty
+
+
+def test_unknown_containers_are_named_weighed_and_measured_without_a_steep_wave():
+    trials = [trial(seed, Setting()) for seed in range(2000, 2024)]
+    judged = [t for t in trials if t.truth != "liquid" or t.run.viscosity_cst < 500]
+    assert {each.truth for each in judged} == {"liquid", "still", "empty"}
+    assert [each.said for each in judged] == [each.truth for each in judged]
+    assert np.median([each.seconds[-1] for each in trials]) <= 10
+    assert max(SLOPE * each.grasp.steepest_rad for each in trials) < STEEPEST_RAD
+    for name in ("viscosity_cst", "width_cm", "mass_g", "volume_ml"):
+        pairs = [pair for each in trials if (pair := each.pair(name))]
+        assert np.mean([one.interval[0] <= truth <= one.interval[1] for one, truth in pairs]) > 0.8
+    for reading in (each.run.readings[-1] for each in judged):
+        liquid = reading.contents == "liquid"
+        assert "fill" not in reading.estimates
+        assert np.isfinite(reading.viscosity_cst) == liquid == ("volume_ml" in reading.estimates)
+        assert reading.outside_model != liquid
+
+
+@pytest.mark.parametrize(
+    ("rig", "cause"),
+    [
+        ({"axis_tilt_rad": np.pi / 2}, "only spins"),
+        ({"grasp": "side", "below_axis_m": 0.02}, "too near the rocking axis"),
+        ({"sensor": "sdh"}, "force-torque sensor"),
+    ],
+)
+def test_a_rig_that_would_not_have_shown_a_liquid_never_says_still(rig, cause):
+    reading = trial(3, Setting(), contents="solid", **rig).run.readings[-1]
+    assert reading.contents == ""
+    assert cause in reading.causes[-1]
+
+
+def test_a_random_policy_keeps_the_surface_as_flat():
+    trials = [trial(seed, replace(Setting(), policy="random")) for seed in range(6)]
+    assert max(SLOPE * each.grasp.steepest_rad for each in trials) < STEEPEST_RAD
