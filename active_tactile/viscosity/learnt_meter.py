@@ -47,4 +47,7 @@ def _widened(estimate: Estimate) -> Estimate:
     kernel = np.exp(-0.5 * ((points[:, None] - states) / UNKNOWN_FILL_STD) ** 2)
     wide = Marginal(points, kernel @ (estimate.density * cell_widths(states)))
     best = float(VISCOSITY.to_state(estimate.value))
-    return Estimate.from_states(VISCOSITY, best, wide.shortest_interval(0.95), points, wide.density)
+    found = Estimate.from_states(
+        VISCOSITY, best, wide.shortest_interval(0.95), points, wide.density
+    )
+    return replace(found, open_end=estimate.open_end)

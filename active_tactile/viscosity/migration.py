@@ -1,5 +1,6 @@
 """A stored model of `slosh` features, which the one fit has replaced, as a physical model."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
 
@@ -10,10 +11,13 @@ from active_tactile.hardware.shake import ShakeProfile
 from active_tactile.inference import Model
 from active_tactile.probing.stored import temperature_of
 from active_tactile.viscosity.fit.features import RunValues
+from active_tactile.viscosity.fit.unknowns import UNKNOWNS
 from active_tactile.viscosity.quantities import FILL
 
 _USUAL_FILL = 0.5
 _FREQUENCIES = 9
+_DEAD_BAND_RAD = 0.006  # The first release stored none, and had this.
+_SLOW_CREEP_S = 4.0
 
 
 def migrated(model: Model) -> Model:
@@ -54,9 +58,21 @@ def _as_physical(model: Model) -> Model:
     theory = theory_that_rings_so(states, np.array([run.resonance_hz for run in runs]))
     physical = replace(
         PhysicalModel.of(theory),
+        pipeline=theory.pipeline(**_rig(stored["features"]["rig"])),
         observation_model=corrected(theory, states, runs),
         liquids_cst=liquids_cst,
         temperature_c=temperature_of(model),
     )
     setup = {k: v for k, v in stored.get("setup", {}).items() if k not in vars(ShakeProfile())}
     return physical.to_model({"setup": setup, "groups": stored.get("groups", [])})
+
+
+def _rig(learnt: Mapping[str, float]) -> dict[str, tuple[float, float]]:
+    """What it learnt of the sensor, as the fit's unknowns. It had no other creep or hysteresis."""
+    means = {
+        "delay_s": learnt["delay_s"],
+        "hysteresis": learnt["hysteresis"],
+        "log_dead_band": np.log(learnt.get("dead_band_rad", _DEAD_BAND_RAD)),
+        "slow_creep": learnt["creep_per_s"] * _SLOW_CREEP_S,
+    } | dict.fromkeys(["narrow_hysteresis", "wide_hysteresis", "quick_creep"], 0.0)
+    return {name: (float(mean), UNKNOWNS[name].least_spread) for name, mean in means.items()}

@@ -32,8 +32,8 @@ from active_tactile.viscosity.quantities import FILL, WIDTH
 # How much a real container differs from its model, as standard deviations.
 WIDTH_SPREAD = 0.033
 LENGTH_SPREAD = 0.02
-# Standard deviations of the logarithms. Each is twice the misfit that
-# `python -m benchmarks.upright.damping` prints, the resonance's at a damping ratio of 0.1.
+# Deviations of the logarithms, from the misfits that `python -m benchmarks.upright.damping`
+# prints. The decay's is doubled for real walls. The resonance's grows with the damping ratio.
 DECAY_UNCERTAINTY = 0.1
 RESONANCE_UNCERTAINTY = 0.012
 # The damping ratio that the wall adds at any size of wave is log-normal. A film on water about
@@ -70,11 +70,14 @@ class Theory:
         modes = Mode(*(np.interp(states[:, 1], FILLS, field) for field in self.modes))
         return pole(modes, 10 ** states[:, 0])
 
-    def pipeline(self) -> RunFeatures:
-        """For shallow liquid, the rig's prior is that of half a fill, rocked about its middle."""
+    def pipeline(self, **known: tuple[float, float]) -> RunFeatures:
+        """For shallow liquid, the rig's prior is that of half a fill, rocked about its middle.
+
+        `known` gives other unknowns of the fit a mean and a spread.
+        """
         low_hz, high_hz = (end(self.modes.rad_s) / (2 * np.pi) for end in (np.min, np.max))
         if not self.shallow:
-            return RunFeatures.for_resonances(low_hz, high_hz, shallow=False)
+            return RunFeatures.for_resonances(low_hz, high_hz, shallow=False, **known)
         half, axis_m = Mode(*np.array(self.modes)[:, _MIDDLE]), self.container.height_m / 2
         moment_nm = half.mass_kg * (GRAVITY / half.rad_s) ** 2
         centroid_m = (half.level_m + half.height_m) / 2 - axis_m
@@ -90,7 +93,7 @@ class Theory:
             name: (float(mean), float(UNKNOWNS[name].spread * looming.get(name, 1)))
             for name, mean in means.items()
         }
-        return RunFeatures.for_resonances(low_hz, high_hz, shallow=True, **rig)
+        return RunFeatures.for_resonances(low_hz, high_hz, shallow=True, **rig | known)
 
     def uncalibrated(self) -> ObservationModel:
         """Each part holds an equal share of the wall's prior."""
@@ -100,7 +103,7 @@ class Theory:
         decay = decays.mean(axis=0)
         decay_std = np.hypot(decays.std(axis=0), DECAY_UNCERTAINTY * np.exp(self.tables[0] - decay))
         ratio = np.minimum(np.exp(self.tables[0]) / self.modes.rad_s, 1)
-        resonance_std = np.hypot(RESONANCE_UNCERTAINTY * (0.7 + 3 * ratio), self._tension)
+        resonance_std = np.hypot(RESONANCE_UNCERTAINTY * (0.7 + 6 * ratio), self._tension)
         return self.observation_model(
             np.array(np.broadcast_arrays(decay, self.tables[1])),
             np.array(np.broadcast_arrays(decay_std, resonance_std)),

@@ -7,7 +7,7 @@ import pytest
 from scipy.integrate import odeint
 
 from active_tactile.cli.main import main
-from active_tactile.viscosity.damping import BottleSize, slosh_mode
+from active_tactile.simulation.lying import BottleSize, slosh_mode
 
 BOTTLE = BottleSize.parse("22x7")
 
@@ -78,7 +78,7 @@ def test_a_bottle_that_rings_faster_than_any_fill_explains_is_flagged(models, es
     ("words", "cause"),
     [
         ([], "A trace needs its label"),
-        (["--viscosity", "1", "--bottle", "35x7"], "a bottle of 35x7 cm would ring at 0.7"),
+        (["--viscosity", "1", "--bottle", "35x7"], "`lying:35x7` would ring at 0.7"),
         (["--viscosity", "1", "--features", "fourier"], "`fourier` features need shakes"),
     ],
 )

@@ -12,11 +12,14 @@ from active_tactile.probing import Limits
 from active_tactile.sensors.wrench import Wrench
 from active_tactile.simulation.conditions import Conditions
 from active_tactile.simulation.liquid import Bottle
+from active_tactile.simulation.lying import BottleSize, slosh_mode
 from active_tactile.simulation.recording import simulate_grasps
 from active_tactile.simulation.rig import CEILING
-from active_tactile.training.viscosity import TrainingSet, train_learnt_model, train_physical_model
+from active_tactile.training.grasps import TrainingSet
+from active_tactile.training.learnt import train_learnt_model
+from active_tactile.training.physical import train_physical_model
 from active_tactile.viscosity import Viscometer, calibration_shakes, pipeline_of
-from active_tactile.viscosity.damping import BottleSize, slosh_mode
+from active_tactile.viscosity.containers import parse_container
 from benchmarks.viscosity_runs import Setting, closed_loop, record
 
 BRIEF = Setting(Limits(seconds=20))
@@ -54,7 +57,7 @@ def test_six_grasps_calibrate_for_liquids_and_fills_between_them(grasps, tmp_pat
 
 @pytest.mark.parametrize(("size", "sensor"), [("25x8", "sdh"), ("16x7", "wrist")])
 def test_theory_alone_measures_a_thick_liquid_and_bounds_a_thin_one(size, sensor):
-    model, _ = train_physical_model(TrainingSet(), BottleSize.parse(size))
+    model, _ = train_physical_model(TrainingSet(), parse_container(size))
     setting = replace(BRIEF, conditions=Conditions(bottle=Bottle.parse(size), sensor=sensor))
     thin, thick = (
         closed_loop(model, replace(setting, viscosity_cst=cst), 0).readings[-1] for cst in (3, 200)
@@ -105,17 +108,17 @@ def test_the_papers_preset_takes_its_23_magnitudes_at_one_fill(grasps):
 @pytest.mark.parametrize(
     ("change", "reason"),
     [
-        ({"labels": {}}, "positive viscosity"),
+        ({"labels": {}}, "has no label"),
         ({"labels": {"viscosity_cst": float("nan")}}, "positive viscosity"),
         ({"setup": {"rig": "gazebo"}}, "rig was sim and is now gazebo"),
     ],
 )
 def test_grasps_that_cannot_make_one_model_are_refused(grasps, change, reason):
     with pytest.raises(InputError, match=reason):
-        TrainingSet.of([grasps[0], replace(grasps[1], **change)])
+        TrainingSet.of([grasps[0], replace(grasps[1], **change)]).liquids()
 
 
 def test_grasps_with_no_sound_shake_are_refused(grasps):
     blank = replace(grasps[0].windows[0], channels=0 * grasps[0].windows[0].channels)
-    with pytest.raises(InputError, match="no grasp has a sound shake"):
+    with pytest.raises(InputError, match="no sound shake to train on"):
         TrainingSet.of([replace(grasps[0], windows=(blank,))])
