@@ -10,7 +10,16 @@ from active_tactile.errors import InputError
 # Gravity's direction on the bottle is what matters, and an operator sets the pose by hand.
 POSE_TOLERANCE_RAD = 0.03
 # Heartbeats carry these too, but they may change without changing what the sensor feels.
-_NOT_OF_THE_RIG = ("model", "features", "method", "seed", "ceiling", "posture", "only_records")
+_NOT_OF_THE_RIG = (
+    "model",
+    "features",
+    "method",
+    "seed",
+    "ceiling",
+    "posture",
+    "simulated_contents",
+    "only_records",
+)
 # What holds for a set-up that names its rig, but not these.
 _PADS = {"sensor": "sdh"}
 _FIRST_REVISION = {"simulator_revision": 1}

@@ -9,7 +9,7 @@
   <arg name="sensor" default="" description="A shipped sensor's name, or your own sensor file; empty for the SDH's pads"/>
   <arg name="tactile_port" default="/dev/sdh_tactile" description="A device, or socket://HOST:PORT"/>
   <arg name="hand_port" default="/dev/sdh_hand" description="The same for the joint controller"/>
-  <arg name="model" default="none" description="A model file, or none to record only; sim in a dry run"/>
+  <arg name="model" default="none" description="A model file, or none if goals name their container; sim in a dry run"/>
   <arg name="method" default="joint" description="joint, gaussian or particle"/>
   <arg name="policy" default="active" description="active, random, or your own as module:function"/>
   <arg name="features" default="" description="Your own features, as module:Class, if the model has them"/>
@@ -20,6 +20,9 @@
   <arg name="viscosity" default="30" description="Of the liquid in a dry run, in cSt"/>
   <arg name="fill" default="0.5" description="The share of the bottle that is filled in a dry run"/>
   <arg name="bottle" default="25x8" description="Its length and width in a dry run, in cm"/>
+  <arg name="container" default="" description="In its place, such as upright:6.4x20; the hand is empty between goals"/>
+  <arg name="contents" default="liquid" description="Of it in a dry run: liquid, solid or empty"/>
+  <arg name="empty_g" default="0" description="Its own mass in a dry run; 0 for a usual one"/>
   <arg name="namespace" default="/" description="Of all nodes and topics; dry_run in a dry run"/>
   <arg name="part" default="all" description="all; or, on two hosts, drivers and estimation">
     <choice value="all"/><choice value="drivers"/><choice value="estimation"/>

@@ -67,7 +67,9 @@ class Bench:
 
     def __init__(self, cleanup, folder, namespace, arm, parameters, **arguments):
         self.namespace, self.config = namespace, config_file(folder, parameters)
-        self.emulator = cleanup.enter_context(emulated(folder, namespace, arm, self.config))
+        sensor = arguments.get("sensor", "sdh")
+        emulator = emulated(folder, namespace, arm, self.config, sensor=sensor)
+        self.emulator = cleanup.enter_context(emulator)
         self.hand, self.arm = self.emulator.hand, self.emulator.driver.arm
         ports = {"tactile_port": folder / "tactile", "hand_port": folder / "hand"}
         self.launch = cleanup.enter_context(
@@ -77,7 +79,7 @@ class Bench:
                 namespace=namespace,
                 arm=arm,
                 config=self.config,
-                **ports,
+                **(ports if self.hand else {}),
                 **arguments,
             )
         )
@@ -112,8 +114,8 @@ class Bench:
         """Run a goal of the opening shake alone."""
         return self.client.estimate(self.stack, max_shakes=1, frequencies_hz=[0.5])
 
-    def lost_s(self):
-        return self._clock.lost_s([process.pid for process in self.launch.processes.values()])
+    def lost_s(self, pids=()):
+        return self._clock.lost_s(pids or [one.pid for one in self.launch.processes.values()])
 
     def is_mid_shake(self):
         """Whether the arm is well under way, with more than a second of its shake to go."""

@@ -145,7 +145,7 @@ STAND_INS = {
     ),
     "AnySkin": StandIn(FLOATS, 50, 5, lambda load: {"data": np.abs(spread(load, 5, 3))}),
     "GelSight image": StandIn(
-        "sensor_msgs/msg/Image", 30, 2304, gel, topic="/gsmini/image_raw", file="gelsight_mini"
+        "sensor_msgs/msg/Image", 30, 2304, gel, topic="/gsmini_rawimg_0", file="gelsight_mini"
     ),
     "GelSight markers": StandIn(
         "sensor_msgs/msg/PointCloud2", 30, 40, markers, ("marker_offset_x", "marker_offset_y")
@@ -178,7 +178,7 @@ STAND_INS = {
         100,
         1,
         lambda load: {"external_torque": last_joint(load)},
-        topic="/lbr/state",
+        topic="/lbr/lbr_state",
         file="lbr",
     ),
     "iiwa_ros2 torques": StandIn(

@@ -23,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--sensor", help="a shipped sensor's name, or your own file (the SDH's pads)")
     add("--config", type=Path, metavar="FILE", help="your own parameter file")
     add("--model", metavar="FILE", help="the model to check against this rig")
+    add("--container", help="judge the pose and the sensor's noise for it, such as upright:6.4x20")
     add("--namespace", help="the stack's namespace, if several are running")
     add("--json", action="store_true", help="print the findings as JSON")
 

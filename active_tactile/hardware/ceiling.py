@@ -38,6 +38,12 @@ class Ceiling:
     only: ShakeProfile | None = None
     fast_acceleration_rad_s2: float | None = None
     joint_rate_hz: float = math.inf  # stated only if it is too low for some shakes
+    dead_band_rad: float = 0.0  # how far friction holds the rocking joint from its command
+
+    @property
+    def smallest_amplitude_rad(self) -> float:
+        """In a smaller shake, the dead band alone would pass for an arm that does not follow."""
+        return 3 * self.dead_band_rad
 
     @property
     def fastest_rad_s2(self) -> float:
@@ -70,6 +76,26 @@ class Ceiling:
             )
         return ""
 
+    def too_soft_for(self, amplitude_rad: float) -> str:
+        """Why the arm would not follow so small a shake, with the remedy; or nothing."""
+        if amplitude_rad >= self.smallest_amplitude_rad:
+            return ""
+        return (
+            f"friction holds the joint up to {1e3 * self.dead_band_rad:.2g} mrad from its command, "
+            f"which spoils a shake of {1e3 * amplitude_rad:.2g} mrad: let the controller command "
+            "positions, and then add the line `dead_bands_rad: [0.0]` to the `config:=` file"
+        )
+
+    def unfit_for(self, resonance_hz: float) -> list[str]:
+        """Each reason why a slosh cannot be shaken at this resonance, as `cause: remedy`."""
+        shake = Shake(min(resonance_hz, MAX_FREQUENCY_HZ))
+        too_slow = self.too_slow_for(shake.frequency_hz)
+        reasons = [
+            too_slow and f"this container needs fast shakes, but {too_slow}",
+            self.too_soft_for(self.largest_amplitude_rad(shake)),
+        ]
+        return list(filter(None, reasons))
+
     def flaw(self, shake: Shake) -> str:
         """Why the shake is not allowed, or nothing."""
         if not all(0 < value < math.inf for value in asdict(shake).values()):
@@ -79,6 +105,8 @@ class Ceiling:
         if self.only and shake.profile != self.only:
             return "on this arm only a shake's frequency may change"
         if flaw := self.too_slow_for(shake.frequency_hz):
+            return flaw
+        if flaw := self.too_soft_for(shake.amplitude_rad):
             return flaw
         for name, unit, most in [
             ("duration_s", "s", self.duration_s),
@@ -105,11 +133,8 @@ class Ceiling:
 def slosh_refusal(setup: Mapping[str, Any], resonance_hz: float) -> str:
     """Why the rig of these heartbeats cannot drive a slosh up to this resonance, or nothing.
 
-    It names all that is known before a shake: the pose, the ceiling and the joint states' rate.
+    It names all that is known before a shake: the pose, the ceiling, the joint states' rate and
+    the joint's friction.
     """
-    too_slow = Ceiling.from_setup(setup).too_slow_for(min(resonance_hz, MAX_FREQUENCY_HZ))
-    reasons = [
-        setup.get(POSTURE_KEY, ""),
-        too_slow and f"this container needs fast shakes, but {too_slow}",
-    ]
+    reasons = [setup.get(POSTURE_KEY, ""), *Ceiling.from_setup(setup).unfit_for(resonance_hz)]
     return "; ".join(filter(None, reasons))

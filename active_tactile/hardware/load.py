@@ -1,11 +1,17 @@
 """Whether a thread is computing, and whether other programs keep it from doing so."""
 
+import re
 import threading
 import time
 from collections import deque
 from pathlib import Path
 
 OVERLOADED = "the computer is overloaded"
+# Reasons travel between nodes as text. These are the words of those that say a message was late.
+_OF_TIMING = re.compile(
+    r"\b(silent|late|stalled|in time|a gap|states have stopped|stopped coming|not answer|"
+    r"no (answer|stack answers|frames|samples|usable|states))\b"
+)
 _WINDOW_S = 3.0
 # Of that window, this is about as long as a heartbeat may be missed.
 _OVERLOADED_SHARE = 0.15
@@ -32,8 +38,8 @@ class ThreadLoad:
             return 0.0
 
     def explain(self, failure: str) -> str:
-        """Name the load first if there is one, since a late message looks like any other fault."""
-        if failure and OVERLOADED not in failure and self.is_overloaded():
+        """Name the load first, if there is one and this failure is one of timing."""
+        if _OF_TIMING.search(failure) and OVERLOADED not in failure and self.is_overloaded():
             return f"{OVERLOADED}, which may have caused this: {failure}"
         return failure
 

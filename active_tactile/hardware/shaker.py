@@ -240,7 +240,7 @@ class Shaker:
         # Delays count from the newest joint state, which may be as old as is tolerated.
         max_delay_s = min(self.timing.joint_timeout_s + _LAG_S, PATIENCE_S)
         delays_s = self.start_s(command), start_s(shake) + max_delay_s
-        centre_rad = self.joints.rest_rad if self.joints.at_rest else pose.measured_rad
+        centre_rad = self.readiness.centre_rad()
         following = Following(self.arm, shake, self.joints, centre_rad, delays_s)
         self._shake, self._braking = (command, following, pose.commanded_rad), None
         self._report(command, Outcome.STARTED, "")

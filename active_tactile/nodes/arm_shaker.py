@@ -103,7 +103,9 @@ class ArmShaker(Node):
             self.health.setup[POSTURE_KEY] = posture.fault if posture else ""
             self._stated = ceiling
         self.health.values["pose_rad"] = self.health.setup.get("pose_rad")
-        # Discovery takes a moment, which is no reason to log an error at every start.
+        # Discovery takes a moment, and an emulator longer. That is no fault of a start.
+        if self.settings.isolated and not shaker.joints.heard:
+            self._began_s = now_s
         if not shaker.problem or not self.health.problem or now_s - self._began_s > _DISCOVERY_S:
             self.health.problem = shaker.problem
 

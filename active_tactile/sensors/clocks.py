@@ -5,6 +5,7 @@ from collections import deque
 # Up to this, an offset passes for the sensor's delay, which the features estimate.
 MAX_OFFSET_S = 0.25
 _CHECKS = 20
+_BATCHES = 64
 
 
 def offset_in_words(ahead_s: float, arm: str = "the arm", sensor: str = "the sensor") -> str:
@@ -38,3 +39,20 @@ class ClockOffset:
         if len(self._ahead_s) < _CHECKS or abs(least_s) < MAX_OFFSET_S:
             return ""
         return offset_in_words(round(least_s, 1))
+
+
+class ArrivalClock:
+    """When messages arrived, for a middleware that only tells when they were sent and taken.
+
+    A message that waited in a queue is taken late. The quickest of the last batches gives the
+    time on the way, with any offset between the two computers' clocks.
+    """
+
+    def __init__(self) -> None:
+        self._transits_ns: deque[int] = deque(maxlen=_BATCHES)
+
+    def arrival_ns(self, sent_ns: int, taken_ns: int, first_of_batch: bool) -> int:
+        if first_of_batch or not self._transits_ns:
+            self._transits_ns.append(taken_ns - sent_ns)
+        self._transits_ns[-1] = min(self._transits_ns[-1], taken_ns - sent_ns)
+        return sent_ns + min(self._transits_ns)

@@ -9,6 +9,8 @@ from active_tactile.hardware.arm.limits import Arm
 from active_tactile.hardware.arm.trajectory import Array, Trajectory
 from active_tactile.simulation.controller import TrajectoryController
 
+_STEP_S, _MEMORY_S = 0.004, 1.0  # of the joints' path under friction
+
 
 class ArmEmulator:
     """It stands in the middle of each joint's range, unless given a pose.
@@ -19,6 +21,7 @@ class ArmEmulator:
     | `active` | If false, the controller drops every trajectory and reports nothing |
     | `open_loop` | The joint states are the command, wherever the arm is |
     | `sag_rad` | Every joint hangs this far below its command |
+    | `dead_band_rad` | Friction holds a joint until its command is this far away |
     | `block`, `scale_speed` | The arm stands still; the controller's time runs slow |
     """
 
@@ -26,6 +29,8 @@ class ArmEmulator:
         self.pose_rad = arm.range_rad.mean(axis=0) if pose_rad is None else pose_rad
         self.controller = TrajectoryController(arm.joints, self.pose_rad)
         self.loss, self.active, self.open_loop, self.sag_rad = 0.0, True, False, 0.0
+        self.dead_band_rad = 0.0
+        self._stuck: deque[tuple[float, Array]] = deque(maxlen=round(_MEMORY_S / _STEP_S))
         self._rng = rng
         self._blocked_at: Array | None = None
         # From each of these times on: the controller's time then, and how fast it runs.
@@ -58,6 +63,8 @@ class ArmEmulator:
         """As `TrajectoryController.receive`, if the trajectory gets that far."""
         if self.active and not self.loses_message():
             self.controller.receive(trajectory, float(self._controller_time(now_s)[0]), measured)
+            while self._stuck and self._stuck[-1][0] > now_s:
+                self._stuck.pop()
 
     def commanded(self, times_s: ArrayLike) -> Array:
         """(times, joints): the controller's command."""
@@ -65,8 +72,23 @@ class ArmEmulator:
 
     def positions(self, times_s: ArrayLike) -> Array:
         """(times, joints): where the arm goes, after whatever lag the caller gives it."""
-        free = self.commanded(times_s) - self.sag_rad
+        path = self._against_friction if self.dead_band_rad else self.commanded
+        free = path(times_s) - self.sag_rad
         return free if self._blocked_at is None else np.tile(self._blocked_at, (len(free), 1))
+
+    def _against_friction(self, times_s: ArrayLike) -> Array:
+        """Where a joint is depends on its path, so ask in order, give or take half a second."""
+        t = np.atleast_1d(np.asarray(times_s, dtype=float))
+        if not len(t):
+            return self.commanded(t)
+        path = list(self._stuck) or [(t.min(), self.commanded(t.min())[0])]
+        steps_s = np.arange(path[-1][0], t.max() + _STEP_S, _STEP_S)[1:]
+        band = self.dead_band_rad
+        for time_s, command in zip(steps_s, self.commanded(steps_s), strict=True):
+            path.append((time_s, np.clip(path[-1][1], command - band, command + band)))
+        self._stuck = deque(path, self._stuck.maxlen)
+        known_s, positions = (np.array(column) for column in zip(*path, strict=True))
+        return np.column_stack([np.interp(t, known_s, joint) for joint in positions.T])
 
     def _controller_time(self, times_s: ArrayLike) -> Array:
         t, paces = np.atleast_1d(np.asarray(times_s, dtype=float)), np.array(self._paces)

@@ -7,6 +7,8 @@
     joints: [shoulder_pan_joint, shoulder_lift_joint, elbow_joint,
              wrist_1_joint, wrist_2_joint, wrist_3_joint]
     rocking_joint: wrist_3_joint
+    joint_axes: [z, "y", "y", "y", -z, "y"]
+    hand_down_deg: [0.0, -90.0, 90.0, -90.0, -90.0, 0.0]
     # From ur_description's joint_limits.yaml.
     position_limits_deg: [360.0, 360.0, 180.0, 360.0, 360.0, 360.0]
     speed_limits_deg_s: [180.0, 180.0, 180.0, 180.0, 180.0, 180.0]

@@ -2,4 +2,4 @@
 /**:
   ros__parameters:
     sensor: gelsight_mini
-    sensor_topic: /gsmini/image_raw
+    sensor_topic: /gsmini_rawimg_0

@@ -3,5 +3,6 @@
 /**:
   ros__parameters:
     sensor: lbr
-    sensor_topic: /lbr/state
+    # Before that stack's release 2.4.0, it was /lbr/state.
+    sensor_topic: /lbr/lbr_state
     sensor_fields: ["external_torque[6]"]

@@ -1,5 +1,5 @@
 # The simulators' force-torque sensor at the wrist. For a sensor of your own, copy this file.
-# docs/sensors.md says what else it may hold.
+# docs/robot.md says what else it may hold.
 /**:
   ros__parameters:
     sensor: wrist

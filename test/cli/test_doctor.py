@@ -200,3 +200,20 @@ def test_a_rig_with_no_hand_is_checked_through_its_own_sensor(tmp_path, namespac
     assert "wrist/wrench gives 6 channels" in found[0]
     (problem,) = [line for line in found if line.startswith("problem")]
     assert "recorded with the sensor `sdh`, and this is `wrench`" in problem
+
+
+@pytest.mark.parametrize("prepared", [False, True])
+def test_an_upright_container_needs_the_wrist_joint_and_fast_shakes(
+    tmp_path, namespace, capsys, prepared
+):
+    lines = {"rocking_joint": "wrist_2_joint", "max_frequency_hz": 4.0} if prepared else {}
+    config, container = config_file(tmp_path, lines | {"seed": 0}), "upright:6.4x20"
+    options = ["--sensor", "wrist", "--arm", "ur5e", "--namespace", namespace]
+    options += ["--config", str(config), "--container", container]
+    with emulated(tmp_path, namespace, "ur5e", config, sensor="wrist", container=container):
+        found = doctor(capsys, "absent", "absent", *options)
+    problems = [line for line in found if line.startswith("problem")]
+    remedies = [] if prepared else ["`rocking_joint: wrist_2_joint`", "`max_frequency_hz: 4.0`"]
+    assert len(problems) == len(remedies), problems
+    assert all(remedy in line for remedy, line in zip(remedies, problems, strict=True))
+    assert any("sloshes at 3.8 Hz" in line and line.startswith("ok") for line in found)

@@ -195,6 +195,16 @@ def test_a_second_source_is_refused_even_while_it_agrees(joints):
     assert "two sources report the same joints (/bridge and /driver)" in played.reasons[-1]
 
 
+def test_without_numbers_each_other_publisher_must_show_that_it_is_a_grippers():
+    gripper = Source("/gripper", joints=("left",))
+    assert play([Source(), gripper], [1], numbered=False).shakes
+    for others in ([Source("/bridge")], [Source("/bridge"), gripper]):
+        played = play([Source(), *others], [0, 1], numbered=False)
+        assert not played.shakes
+        assert "/bridge and /driver" in played.reasons[-1]
+    assert play([Source(), Source("/bridge", life=(0, 1))], [1.5], numbered=False).shakes
+
+
 @pytest.mark.parametrize(
     "sources",
     [

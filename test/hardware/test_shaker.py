@@ -260,12 +260,12 @@ EVENTS = st.one_of(
 )
 
 
-@settings(max_examples=60)
+@settings(max_examples=80)
 @given(
     limits=st.tuples(st.floats(30, 175), st.floats(30, 250), st.floats(200, 3000)),
     place=st.floats(-0.95, 0.95),
-    amplitude_rad=st.floats(0.01, 0.15),
-    fade_s=st.floats(0.4, 0.8),
+    amplitude_rad=st.floats(0.01, 0.15) | st.floats(0.001, 0.005),
+    fade_s=st.floats(0.25, 0.8),
     lag_s=st.floats(0, 0.2),
     loss=st.sampled_from([0, 0.2]),
     events=st.lists(st.tuples(EVENTS, st.floats(0, 1.2)), min_size=3, max_size=10),

@@ -13,7 +13,7 @@ import pytest
 
 from active_tactile.nodes.clients.goal import GoalClient
 from active_tactile.nodes.clients.stack import open_stack
-from commands import assert_same_result, result_of, start, wait_until_ready
+from commands import result_of, start, wait_until_ready
 from graph_probe import PATIENCE_S
 from launching import launched
 
@@ -76,8 +76,7 @@ def test_ten_times_the_rate_on_busy_cores_gives_the_same_estimate(namespace):
     try:
         with launched("sim.launch.xml", namespace=namespace, speed=10):
             wait_until_ready(namespace)
-            hurried = result_of(start("estimate", "--json", "--namespace", namespace))
-            assert_same_result(hurried, calm)
+            assert result_of(start("estimate", "--json", "--namespace", namespace)) == calm
     finally:
         for process in others:
             process.kill()

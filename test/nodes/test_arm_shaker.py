@@ -77,6 +77,7 @@ def test_two_emulators_cannot_share_their_ports(tmp_path, namespace):
         ("lbr", {"emulated_open_loop": True}, "runs open-loop"),
         ("lbr", {"emulated_inactive": True}, "is not active"),
         ("ur5e", {"emulated_speed_scale": 0.0}, "at 0% of its speed"),
+        ("iiwa_ros2", {"emulated_speed_scale": 0.0}, "at 0% of its speed"),  # It has no slider.
         ("fr3", {"emulated_sag_rad": 0.03}, "declare the hand and the bottle as the payload"),
     ],
 )

@@ -112,6 +112,8 @@ def test_a_failure_names_the_load_when_the_node_has_waited_for_a_core(stack):
     reason = watched.explain("no frames")
     assert reason == "the computer is overloaded, which may have caused this: no frames"
     assert watched.explain(reason) == reason
+    for unrelated in ("the hand holds nothing: grasp the bottle", "`rest_s` must be 0.25 to 20"):
+        assert watched.explain(unrelated) == unrelated
 
 
 def test_a_thread_that_has_not_waited_blames_no_load():

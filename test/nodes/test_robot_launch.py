@@ -1,11 +1,15 @@
 import json
 import shutil
+import time
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
 from active_tactile.cli.main import main
-from active_tactile.errors import InputError
+from active_tactile.errors import InputError, RunError
 from active_tactile.nodes.clients.goal import GoalClient
+from active_tactile.nodes.support.health import wall_timer
 from active_tactile.recordings.reading import read_grasps
 from graph_probe import PATIENCE_S
 from launching import launched, read_launch_file
@@ -53,3 +57,31 @@ def test_a_simulators_model_is_refused_on_the_robot(tmp_path, namespace):
         with pytest.raises(InputError, match=r"rig was sim and is now robot.*record --rig robot"):
             bench.client.estimate(bench.stack)
         assert bench.emulator.controller.end_s < 0
+
+
+def test_a_launcher_that_is_killed_takes_its_nodes_along_and_the_arm_rests(tmp_path, namespace):
+    parent = ["sh", "-c", '"$@"; exit', "sh"]  # For each node, in the launcher's place.
+    options = {"parameters": PATIENT | {"duration_s": 10.0}, "sensor": "wrist", "prefix": parent}
+    with robot_bench(tmp_path, namespace, **options) as bench:
+        pids = [process.pid for process in bench.launch.processes.values()]
+        nodes = [int(Path(f"/proc/{pid}/task/{pid}/children").read_text()) for pid in pids]
+        killed = []
+
+        def kill_mid_shake():
+            if not killed and bench.is_mid_shake():
+                killed.extend([time.monotonic(), bench.lost_s(nodes)])
+                for name in bench.launch.nodes:
+                    bench.launch.kill(name)
+
+        wall_timer(bench.node, 0.02, kill_mid_shake)
+        with pytest.raises(RunError):
+            bench.shake_once()
+        bench.wait(lambda: bench.arm.still_s < time.monotonic())
+        assert bench.arm.still_s - killed[0] < 1 + bench.lost_s(nodes) - killed[1]
+        bench.wait(lambda: not any(map(is_running, nodes)))
+
+
+def is_running(pid):
+    with suppress(OSError):
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
+    return False

@@ -49,6 +49,7 @@ class Braking:
         joints, rocking = following.joints, following.arm.rocking
         if not abs(joints.positions[rocking] - self._still_at_rad) <= self._still_rad:
             self._still_at_rad, self._moved_s = joints.positions[rocking], joints.heard_s
+        left_shake = bool(following.fault())
         if now_s < settled_s:
             self._copy(now_s)
             return
@@ -58,12 +59,13 @@ class Braking:
             # A brake would take the arm from whoever moves its other joints, or has moved it away.
             taken = np.delete(joints.moved_s, rocking).max(initial=-np.inf) > settled_s
             again = bool(moved_s > settled_s and not taken and following.is_near)
-            self.confirmed = joints.at_rest and joints.heard_s - moved_s >= STILL_S and not again
+            rests = joints.at_rest and joints.heard_s - moved_s >= STILL_S and not again
+            self.confirmed = rests and left_shake
             if self.confirmed:
                 self.failure = ""
             elif again and overdue:
                 self.failure = "the arm does not obey its brake: press the emergency stop"
-            stopped = bool(following.fault()) and self.confirmed and following.is_back
+            stopped = self.confirmed and following.is_back
             slowed = now_s - moved_s < _SETTLE_S and following.is_near
             self.over = stopped or (now_s > self._ends_s and not slowed)
         else:

@@ -49,6 +49,11 @@ class JointStates:
         self._latest = (self.positions, 0.0), (self.positions, 0.0)
 
     @property
+    def heard(self) -> bool:
+        """Whether any message has come, of use or not."""
+        return self.heard_s > -np.inf or bool(self.flaw)
+
+    @property
     def at_rest(self) -> bool:
         return self.clock_ns - max(self._still_since_ns, self._disputed_ns) >= STILL_S * 1e9
 
@@ -107,8 +112,10 @@ class JointStates:
         """
         by_name = dict(zip(names, values, strict=False))
         missing = [joint for joint in self.joints if joint not in by_name]
-        if number is not None and len(missing) < len(self.joints):
+        if len(missing) < len(self.joints):
             self.sources.count(number, now_s)
+        else:
+            self.sources.bystander(names, now_s)
         if missing:
             self.flaw = f"they lack {', '.join(missing)} and name {', '.join(names[:20]) or 'none'}"
             return False

@@ -212,7 +212,8 @@ def _unit_peaks(frequency_hz: float, duration_s: float, fade_s: float) -> tuple[
     shake = curve(np.arange(0, times_s[-2], (times_s[1] - times_s[0]) / 10))[:, :, 0]
     # A controller that starts from the measured state takes the acceleration as zero.
     starts = np.hstack([shake, shake * [[1], [1], [0]]])
-    return np.abs(_unit_brakes() @ starts).max(axis=(1, 2)), float(np.abs(shake[2]).max())
+    own = np.abs(curve(np.arange(0, times_s[-2], 0.002))[2]).max()
+    return np.abs(_unit_brakes() @ starts).max(axis=(1, 2)), float(own)
 
 
 @lru_cache(maxsize=1)

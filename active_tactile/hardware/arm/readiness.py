@@ -8,7 +8,7 @@ from active_tactile.hardware.arm.joint_states import JointStates
 from active_tactile.hardware.arm.limits import MAX_FREQUENCY_HZ, Arm, UnsafeMotion, malformation
 from active_tactile.hardware.arm.pose import ControllerState, Pose
 from active_tactile.hardware.arm.tracking import unwatchable
-from active_tactile.hardware.arm.trajectory import Trajectory
+from active_tactile.hardware.arm.trajectory import Array, Trajectory
 from active_tactile.hardware.ceiling import STATES_A_CYCLE, Ceiling
 from active_tactile.hardware.shake import FREQUENCY_RANGE_HZ, Shake, ShakeProfile
 
@@ -80,6 +80,13 @@ class Readiness:
         if self.pose.update(measured, commanded) or new_rate:
             self.ceiling = self._cut_to_limits()
             self._unfit = self._misfit()
+
+    def centre_rad(self) -> Array:
+        """About where the joints will be seen to shake: as they rest, but for friction."""
+        assert self.pose.commanded_rad is not None
+        resting = self.joints.rest_rad if self.joints.at_rest else self.pose.measured_rad
+        band = np.eye(len(resting))[self._arm.rocking] * (self._owners or Ceiling()).dead_band_rad
+        return resting + np.clip(self.pose.commanded_rad - resting, -band, band)
 
     def trajectory(self, shake: Shake) -> Trajectory:
         """The shake about the present pose; raises UnsafeMotion."""

@@ -1,7 +1,7 @@
 """Whether a stream of joint states can be believed, and what must happen before it is again."""
 
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -10,6 +10,8 @@ from active_tactile.hardware.arm.pose import within
 from active_tactile.hardware.arm.trajectory import Array
 
 _HOLD_S = 1.0  # no doubt ends sooner after its last sign
+_NEWCOMER_S = 0.15  # a new publisher has this long to show its joints; less than a rest takes
+_RECENT_S = 2.0
 
 
 class Sources:
@@ -26,12 +28,19 @@ class Sources:
         self._noted_s = self._left_s = -np.inf  # the last sign of a fault; a publisher's leaving
         self._number: int | None = None
         self._interrupted: deque[int] = deque(maxlen=8)
+        self._bystanders: dict[frozenset[str], float] = {}  # other joints, and when last heard
+        self._accounted_s, self._unaccounted = np.inf, False
 
     @property
     def doubt(self) -> str:
-        if not (self._interleaved or self._jump or self._stamps):
+        if not (self._interleaved or self._jump or self._stamps or self._unaccounted):
             return ""
         names = " and ".join(sorted(self._publishers.values()))
+        if self._unaccounted:
+            return (
+                f"{names} may report the same joints, and this middleware cannot tell them apart: "
+                "stop all but the arm's driver, or use rmw_fastrtps_cpp"
+            )
         if self._interleaved:
             among = f" ({names})" if names else ""
             return f"two sources report the same joints{among}: stop all but the arm's driver"
@@ -47,8 +56,22 @@ class Sources:
             self._left_s = now_s
         self._publishers = publishers
 
-    def count(self, number: int, now_s: float) -> None:
-        """Take a message's number. Each publisher counts its own, so only two can interleave."""
+    def bystander(self, joints: Sequence[str], now_s: float) -> None:
+        """Take a message with none of the arm's joints, such as a gripper's."""
+        self._bystanders = {k: s for k, s in self._bystanders.items() if now_s - s < _RECENT_S}
+        self._bystanders[frozenset(joints)] = now_s
+
+    def count(self, number: int | None, now_s: float) -> None:
+        """Take a message's number. Each publisher counts its own, so only two can interleave.
+
+        Cyclone DDS gives no numbers. There, each publisher but one must be heard as a bystander.
+        """
+        if number is None:
+            others = sum(now_s - heard_s < _RECENT_S for heard_s in self._bystanders.values())
+            if len(self._publishers) <= others + 1 or now_s < self._accounted_s:
+                self._accounted_s = now_s
+            self._unaccounted = now_s - self._accounted_s > _NEWCOMER_S
+            return
         last, self._number = self._number, number
         if last is None or number == last + 1:
             return

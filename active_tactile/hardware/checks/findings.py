@@ -1,5 +1,6 @@
 """What `doctor` makes of the hand: findings, each with its remedy."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -14,6 +15,7 @@ from active_tactile.hardware.sdh.port import LinkError
 
 _WARM_C = 5.0  # below the limit
 _TEXELS_NAMED = 4
+_COLON_OUTSIDE_CODE = re.compile(r": (?=(?:[^`]*`[^`]*`)*[^`]*$)")
 
 
 @dataclass(frozen=True)
@@ -28,8 +30,9 @@ class Finding:
 
 def problem(subject: str, reason: str, otherwise: str) -> Finding:
     """From a reason worded as `cause: remedy`; `otherwise` is the remedy if it names none."""
-    cause, _, remedy = reason.rpartition(": ")
-    return Finding(subject, "problem", *((cause, remedy) if cause else (reason, otherwise)))
+    *causes, remedy = _COLON_OUTSIDE_CODE.split(reason)
+    parts = (": ".join(causes), remedy) if causes else (reason, otherwise)
+    return Finding(subject, "problem", *parts)
 
 
 def check_tactile(port: str) -> Iterator[Finding]:

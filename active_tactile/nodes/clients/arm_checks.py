@@ -30,22 +30,22 @@ _CONTROLLERS_FILE = "in the driver's controllers YAML and restart the driver, as
 
 def check_arm(
     stack: Stack, node: Node, settings: ArmSettings
-) -> tuple[list[Finding], dict[str, Any]]:
-    """The findings, and what could be seen of the set-up that a model depends on."""
+) -> tuple[list[Finding], dict[str, Any], Readiness | None]:
+    """The findings, the set-up that a model depends on, and all that was seen of the arm."""
     try:
         checks = _Checks(stack, node, settings)
     except UnsafeMotion as reason:
-        return [problem("arm", str(reason), "correct the file given as --config")], {}
-    return list(checks.findings()), checks.driver.setup()
+        return [problem("arm", str(reason), "correct the file given as --config")], {}, None
+    return list(checks.findings()), checks.driver.setup(), checks.readiness
 
 
 class _Checks:
     def __init__(self, stack: Stack, node: Node, settings: ArmSettings) -> None:
         self._stack, self._node, self._settings = stack, node, settings
-        self._readiness = Readiness(
+        self.readiness = Readiness(
             settings.arm, settings.profile, settings.ceiling, _WAIT_S, settings.simulated
         )
-        self.driver = ArmDriver(node, settings, self._readiness, self._on_controller)
+        self.driver = ArmDriver(node, settings, self.readiness, self._on_controller)
         self._stamps_s: list[float] = []
         self._ages_s: list[float] = []
         self._controller_stamps_s: list[float] = []
@@ -73,7 +73,7 @@ class _Checks:
 
     def _listen(self) -> None:
         """Nothing is judged later than this, so time spent asking ages no state."""
-        readiness = self._readiness
+        readiness = self.readiness
         if self._stack.spin_until(lambda: self._stamps_s or readiness.joints.flaw, _WAIT_S):
             until_s = time.monotonic() + _LISTEN_S
             while time.monotonic() < until_s:
@@ -86,15 +86,15 @@ class _Checks:
 
     def _is_complete(self) -> bool:
         self.driver.poll()
-        controller, driver = self._readiness.controller, self.driver
+        controller, driver = self.readiness.controller, self.driver
         heard = not controller.name or time.monotonic() - controller.heard_s < 0.1
         return (
-            heard and not self._readiness.obstacle and bool(self._managed or not driver.unreadable)
+            heard and not self.readiness.obstacle and bool(self._managed or not driver.unreadable)
         )
 
     def _on_joints(self, state: JointState, info: dict[str, Any]) -> None:
         stamp_ns = topics.to_nanoseconds(state.header.stamp)
-        number, joints = info["publication_sequence_number"], self._readiness.joints
+        number, joints = info["publication_sequence_number"], self.readiness.joints
         if joints.add(stamp_ns, state.name, state.position, time.monotonic(), number):
             self._stamps_s.append(stamp_ns / 1e9)
             self._ages_s.append(time.time() - stamp_ns / 1e9)
@@ -110,7 +110,7 @@ class _Checks:
                 }
 
     def _check_joint_states(self) -> Iterator[Finding]:
-        topic, joints = self._topic, self._readiness.joints
+        topic, joints = self._topic, self.readiness.joints
         if len(self._stamps_s) < 2:
             if joints.flaw:
                 text = f"the joint states on {topic} are unusable: {joints.flaw}"
@@ -138,7 +138,7 @@ class _Checks:
             yield Finding("arm", "warning", text, "synchronise the computers with chrony or PTP")
 
     def _check_controller(self) -> Iterator[Finding]:
-        driver, state = self.driver, self._readiness.controller
+        driver, state = self.driver, self.readiness.controller
         owner = state.name or driver.trajectories.rpartition("/")[0]
         listener = max(driver.listeners, key=lambda one: full_name(one) == owner)
         name = full_name(listener)
@@ -202,7 +202,7 @@ class _Checks:
             yield Finding("arm", "warning", text, remedy)
 
     def _check_pose(self) -> Iterator[Finding]:
-        readiness, pose, settings = self._readiness, self._readiness.pose, self._settings
+        readiness, pose, settings = self.readiness, self.readiness.pose, self._settings
         if readiness.joints.doubt or (readiness.controller.name and not self._controller_stamps_s):
             return  # Both were named above.
         if readiness.hindrance or pose.commanded_rad is None or readiness.ceiling is None:
@@ -221,7 +221,9 @@ class _Checks:
             f"{ceiling.duration_s:g} s fit at this pose, with their brakes"
         )
         if widest_rad < ceiling.amplitude_rad:
-            text += f"; its limits leave {widest_rad:.3f} rad at {fastest_hz:g} Hz"
+            text += f"; its limits leave {widest_rad:.2g} rad at {fastest_hz:g} Hz"
+        if ceiling.dead_band_rad:
+            text += f"; its friction rules out those under {ceiling.smallest_amplitude_rad:.2g} rad"
         yield Finding("arm", "ok", text)
 
     def _others(self, type_: str) -> str:

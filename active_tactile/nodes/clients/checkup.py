@@ -7,7 +7,7 @@ stand in for any option that was not given.
 import json
 import os
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -21,6 +21,7 @@ from active_tactile.hardware.checks.hand_probes import faulty_texels
 from active_tactile.hardware.sdh.pads import TEXELS
 from active_tactile.nodes import arm_shaker, preprocessor, sdh_hand, sdh_tactile
 from active_tactile.nodes.clients.arm_checks import check_arm
+from active_tactile.nodes.clients.container_checks import check_drive, check_feel
 from active_tactile.nodes.clients.discovery import running_in, the_only
 from active_tactile.nodes.clients.model_checks import check_model
 from active_tactile.nodes.clients.sensor_checks import check_sensor
@@ -34,10 +35,12 @@ from active_tactile.nodes.settings.config_files import (
 )
 from active_tactile.nodes.settings.models import NO_MODEL
 from active_tactile.nodes.support.roster import setup_of
+from active_tactile.viscosity.containers import Container, parse_container
 
 T = TypeVar("T")
 _PATIENCE_S = 10.0
 _FRAMES = 32
+_USUAL_CONTAINER = "upright:6.4x20"
 _SET_BY_THE_LAUNCH = ("isolated", "rig")
 _BESIDE_THE_RIG = ("sdh_tactile", "sdh_hand", "arm_shaker")
 
@@ -53,6 +56,7 @@ class Options:
     config: Path | None = None
     model: str | None = None
     namespace: str | None = None
+    container: str | None = None
 
 
 def check_rig(options: Options) -> Iterator[Finding]:
@@ -62,10 +66,11 @@ def check_rig(options: Options) -> Iterator[Finding]:
     files += [options.config] if options.config else []
     for file in files:
         check_readable(file)
+    container = parse_container(options.container) if options.container else None
     with open_stack(options.namespace, log_level="fatal") as stack:
         with_drivers = running_in(stack, _BESIDE_THE_RIG)
         namespace = options.namespace or the_only(with_drivers or ["/"])
-        yield from _Checkup(stack, namespace, options, files).findings()
+        yield from _Checkup(stack, namespace, options, files).findings(container)
 
 
 def _port(option: str | None, in_file: str, device: str) -> str:
@@ -87,23 +92,35 @@ class _Checkup:
         hand_topics.STATE.subscribe(node, self._hand_states.append)
         stack.spin_until(self._has_heard_all, _PATIENCE_S)
 
-    def findings(self) -> Iterator[Finding]:
+    def findings(self, container: Container | None) -> Iterator[Finding]:
         options = self._options
         if options.config:
             yield from check_names(options.config, self._node.get_namespace())
         arm = self._settings("arm_shaker", arm_shaker.Settings, bool(options.arm))
         sensing = self._settings("preprocessor", preprocessor.Settings, bool(options.sensor))
         setup: dict[str, Any] = {"rig": sensing.rig or "robot"} | asdict(arm.profile)
+        heard, felt = None, True
         if sensing.sensor == "sdh":
             yield from self._check_hand(setup)
         if sensing.sensor != "sdh" or sensing.sensor_topic:
-            found, of_sensor = check_sensor(self._stack, self._node, sensing)
-            setup |= of_sensor
+            found, heard = check_sensor(self._stack, self._node, sensing)
+            setup |= heard.setup if heard else {}
+            felt = all(finding.level != "problem" for finding in found)
             yield from found
-        found, of_arm = check_arm(self._stack, self._node, arm)
+        found, of_arm, readiness = check_arm(self._stack, self._node, arm)
         yield from found
         if all(finding.level != "problem" for finding in found):  # It has watched for longer.
             yield from self._refusals("arm_shaker", "arm")
+        ceiling = (readiness and readiness.ceiling) or arm.ceiling
+        if container and readiness:
+            yield from check_drive(
+                container, ceiling, arm.arm.posture(readiness.pose.commanded_rad)
+            )
+        if felt and container:
+            yield from check_feel(container, ceiling, heard)
+        elif felt and heard and heard.is_wrench:  # Its job may be another, so nothing is a problem.
+            for finding in check_feel(parse_container(_USUAL_CONTAINER), ceiling, heard):
+                yield replace(finding, level="warning") if finding.level == "problem" else finding
         selector = self._parameters.get("action_selector", {})
         if self._beats:
             for name in dict.fromkeys([*selector.get("required_nodes", []), "action_selector"]):
@@ -114,7 +131,8 @@ class _Checkup:
             for beat in self._beats.values():
                 setup |= setup_of(beat) or {}
         model = options.model or selector.get("model", NO_MODEL)
-        yield from check_model(model, setup | of_arm, arm.joints, sensing.features)
+        if model != NO_MODEL or not container:  # A goal that names its container needs no model.
+            yield from check_model(model, setup | of_arm, arm.joints, sensing.features)
 
     def _check_hand(self, setup: dict[str, Any]) -> Iterator[Finding]:
         options = self._options

@@ -17,8 +17,10 @@ def check_model(
     """Whether the model opens, and was recorded with this set-up and at this pose."""
     anew = "`active-tactile record --rig robot` and `active-tactile train`"
     if name == NO_MODEL:
-        text = "none is given, so this rig can only record"
-        yield Finding("model", "warning", text, f"give --model, or make one with {anew}")
+        text = "none is given, so each goal must name its container"
+        yield Finding(
+            "model", "warning", text, f"give --container or --model, or make one with {anew}"
+        )
         return
     try:
         model = meters.open_model(name, features)

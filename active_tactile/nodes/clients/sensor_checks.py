@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,15 +16,27 @@ from active_tactile.sensors.channels import flaws
 from active_tactile.sensors.clocks import MAX_OFFSET_S
 from active_tactile.wording import listed
 
-_WAIT_S, _LISTEN_S = 3.0, 1.5
+_WAIT_S, _LISTEN_S = 3.0, 3.0
 _LEAST_RATE_HZ = 19.0  # 20, as a timer keeps it
 _OTHERWISE = "correct `sensor_fields` in the file given as --sensor"
+_JOINT_TORQUES = ("franka", "lbr", "iiwa_ros2")  # the shipped sensors that read one, in N·m
+
+
+@dataclass(frozen=True)
+class Heard:
+    """A few seconds of a sensor at rest, and what a model depends on."""
+
+    times_s: NDArray[np.float64]
+    samples: NDArray[np.float64]
+    setup: dict[str, Any]
+    is_wrench: bool
+    is_joint_torque: bool
 
 
 def check_sensor(
     stack: Stack, node: Node, settings: SensorSettings
-) -> tuple[list[Finding], dict[str, Any]]:
-    """The findings, and what a model depends on."""
+) -> tuple[list[Finding], Heard | None]:
+    """The findings, and the samples if they are of use."""
     stamps_s: list[float] = []
     ages_s: list[float] = []
     samples: list[NDArray[Any]] = []
@@ -43,14 +56,17 @@ def check_sensor(
     sensor, counts = source.reader.sensor, sorted({len(sample) for sample in samples})
     if len(samples) < 2:
         silence = f"no samples on {source.topic}: start the sensor's driver, or set `sensor_topic`"
-        return [problem("sensor", source.flaw or silence, _OTHERWISE)], {}
+        return [problem("sensor", source.flaw or silence, _OTHERWISE)], None
     if len(counts) > 1:
         text = f"the samples on {source.topic} have {counts[0]} to {counts[-1]} channels"
-        return [Finding("sensor", "problem", text, _OTHERWISE)], {}
+        return [Finding("sensor", "problem", text, _OTHERWISE)], None
     if flaw := sensor.sample_flaw(samples[0]):
-        return [problem("sensor", flaw, _OTHERWISE)], {}
-    found = [*_judge_timing(source, stamps_s, min(ages_s), counts[0]), *_judge(np.array(samples))]
-    return found, sensor.setup(counts[0])
+        return [problem("sensor", flaw, _OTHERWISE)], None
+    frames = np.array(samples, dtype=float)
+    found = [*_judge_timing(source, stamps_s, min(ages_s), counts[0]), *_judge(frames)]
+    is_wrench = sensor.wrenches(frames) is not None
+    is_torque = not is_wrench and (sensor.kind == "efforts" or settings.sensor in _JOINT_TORQUES)
+    return found, Heard(np.array(stamps_s), frames, sensor.setup(counts[0]), is_wrench, is_torque)
 
 
 def _judge_timing(
@@ -73,7 +89,7 @@ def _judge_timing(
 
 def _judge(frames: NDArray[Any]) -> Iterator[Finding]:
     """At rest, a sound channel may be constant or dwell at one value. Not all of them, though."""
-    lost, constant, _ = flaws(frames.astype(float)).values()
+    lost, constant, _ = flaws(frames).values()
     if lost.all():
         yield Finding("sensor", "problem", "every channel reads NaN", _OTHERWISE)
     elif (lost | constant).all():

@@ -14,7 +14,8 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.validate_namespace import validate_namespace
 
-from active_tactile.errors import InputError
+from active_tactile.errors import InputError, RunError
+from active_tactile.nodes.support.health import announce_leaving
 from active_tactile.nodes.support.process import ros_context
 
 N = TypeVar("N", bound=Node)
@@ -42,7 +43,13 @@ class Stack:
             start_parameter_services=False,
             enable_rosout=False,
         )
+
+        def announce_unless_crashed(kind: type[BaseException] | None, *_: object) -> None:
+            if kind is None or issubclass(kind, KeyboardInterrupt | InputError | RunError):
+                announce_leaving(node)
+
         self._cleanup.callback(node.destroy_node)
+        self._cleanup.push(announce_unless_crashed)
         self._executor.add_node(node)
         return node
 

@@ -39,6 +39,10 @@ def full_name(endpoint: TopicEndpointInfo) -> str:
     return f"{endpoint.node_namespace.rstrip('/')}/{endpoint.node_name}"
 
 
+def _named(publishers: list[TopicEndpointInfo]) -> dict[object, str]:
+    return {bytes(one.endpoint_gid): full_name(one) for one in publishers}
+
+
 class _Polled(MutuallyExclusiveCallbackGroup):
     """A subscription that never wakes the executor. States come at up to 1 kHz."""
 
@@ -65,25 +69,31 @@ class _RelayGuard:
         self._node, self._topic, self._joint = node, topic, joint
         self._states: _Polled | None = None
         self._others: list[str] = []
-        self._relayed, self._sources, self.clash = False, Sources(), ""
+        self._relayed, self._sources, self._clashes = False, Sources(), False
 
-    def look_at_graph(self) -> None:
+    @property
+    def clash(self) -> str:
+        return self._clashes * (
+            f"{' or '.join(self._others)} reports {self._joint} on {self._topic} too, "
+            "which would mix with the driver's: launch with `namespace:=tactile`"
+        )
+
+    def look_at_graph(self, now_s: float) -> None:
         publishers = self._node.get_publishers_info_by_topic(self._topic)
         others = sorted(full_name(one) for one in publishers if one.node_name != "arm_shaker")
         self._relayed = len(others) < len(publishers)
         if others != self._others:
-            self._others, self._sources, self.clash = others, Sources(), ""
+            self._others, self._sources, self._clashes = others, Sources(), False
             self._states = self._states or _Polled(self._node, JointState, self._topic, 100)
+        self._sources.published_by(_named(publishers), now_s)
 
     def poll(self, now_s: float) -> None:
         for state, info in self._states.take() if self._states and self._others else ():
-            if self._joint in state.name and (number := info["publication_sequence_number"]):
-                self._sources.count(number, now_s)
-                if self._sources.doubt or not self._relayed:
-                    self.clash = (
-                        f"{' or '.join(self._others)} reports {self._joint} on {self._topic} too, "
-                        "which would mix with the driver's: launch with `namespace:=tactile`"
-                    )
+            if self._joint in state.name:
+                self._sources.count(info["publication_sequence_number"], now_s)
+                self._clashes = bool(self._sources.doubt) or not self._relayed
+            else:
+                self._sources.bystander(state.name, now_s)
 
 
 class ArmDriver:
@@ -128,8 +138,8 @@ class ArmDriver:
         for state, _ in self._reports.take() if self._reports else ():
             commanded, measured = state.reference.positions, state.feedback.positions
             self._readiness.controller.add(state.joint_names, commanded, measured, now_s)
-            # Releases from before speed scaling lack the field, or leave it at zero.
-            self._factor = getattr(state, "speed_scaling_factor", 0.0) or 1.0
+            # Releases from before speed scaling lack the field. A paused robot reports zero.
+            self._factor = getattr(state, "speed_scaling_factor", 1.0)
             if self._on_state:
                 self._on_state(state)
         self._readiness.obstacle = next(iter(self.obstacles()), "")
@@ -142,8 +152,8 @@ class ArmDriver:
                 f"no controller listens on {self.trajectories}: start the arm's driver and its "
                 "trajectory controller"
             )
-        scale = max(self._slider, self._factor, key=lambda share: abs(share - 1))
-        if not abs(scale - 1) <= _SPEED_TOLERANCE:
+        shares = self._slider, self._factor
+        for scale in [share for share in shares if not abs(share - 1) <= _SPEED_TOLERANCE][:1]:
             found.append(
                 f"the controller runs at {scale:.0%} of its speed, which would change every shake "
                 "and brake: set the speed slider to 100%, with the robot's program running"
@@ -168,14 +178,13 @@ class ArmDriver:
 
     def name_publishers(self, now_s: float) -> None:
         publishers = self._node.get_publishers_info_by_topic(self._joint_states)
-        names: dict[object, str] = {bytes(one.endpoint_gid): full_name(one) for one in publishers}
-        self._readiness.joints.sources.published_by(names, now_s)
+        self._readiness.joints.sources.published_by(_named(publishers), now_s)
 
     def _look_at_graph(self, now_s: float) -> None:
         self._looked_s = now_s
         self.name_publishers(now_s)
         if self.relays:
-            self._guard.look_at_graph()
+            self._guard.look_at_graph(now_s)
         if self._settings.controller == "trajectory":
             found = self._node.get_subscriptions_info_by_topic(self.trajectories)
             self.listeners = [one for one in found if not one.node_name.startswith(_ONLOOKERS)]

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
@@ -25,6 +26,7 @@ class DriverSettings:
 
     port: str = parameter("", "The controller's serial device, or socket://HOST:PORT")
     autostart: bool = parameter(True, "Configure and activate with no lifecycle manager")
+    isolated: bool = parameter(False, "The port is an emulator's, which may still be starting")
 
 
 S = TypeVar("S", bound=DriverSettings)
@@ -101,6 +103,9 @@ class Driver(LifecycleNode, Generic[S]):
             self._run_calls()
 
     def _keep_serving(self) -> None:
+        while self.settings.isolated and not Path(self.settings.port).exists():
+            if self.stopping.wait(_RETRY_S):
+                return
         while not self.stopping.is_set():
             try:
                 self.serve()

@@ -10,6 +10,7 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64, String
 from trajectory_msgs.msg import JointTrajectory
 
+from active_tactile.errors import InputError
 from active_tactile.hardware.arm.trajectory import Array, Trajectory
 from active_tactile.hardware.shake import Shake
 from active_tactile.hardware.shaker import Command, Shaker, Turn
@@ -41,14 +42,25 @@ class DriverSettings(ArmSettings):
     emulated_sag_rad: float = parameter(
         0.0, "How far each joint hangs below its command", unit="rad", low=0, high=0.1
     )
+    hand_down_deg: tuple[float, ...] = parameter(
+        (), "A pose with the hand pointing down, where it holds an upright container", unit="°"
+    )
 
 
 class EmulatedDriver:
     """Beside the faults of its `arm`, it can stop `reporting`, and change the joints' `order`."""
 
-    def __init__(self, node: Node, settings: DriverSettings, seed: int) -> None:
+    def __init__(
+        self, node: Node, settings: DriverSettings, seed: int, hand_down: bool = False
+    ) -> None:
         self._node, self._settings, self._rocking = node, settings, settings.arm.rocking
-        self.arm = arm = ArmEmulator(settings.arm, np.random.default_rng(seed))
+        if settings.hand_down_deg and len(settings.hand_down_deg) != len(settings.joints):
+            raise InputError("`hand_down_deg` needs a number for each of the arm's joints")
+        pose_rad = (
+            np.radians(settings.hand_down_deg) if hand_down and settings.hand_down_deg else None
+        )
+        self.arm = arm = ArmEmulator(settings.arm, np.random.default_rng(seed), pose_rad)
+        arm.dead_band_rad = settings.dead_band_rad
         arm.loss, arm.sag_rad = settings.emulated_loss, settings.emulated_sag_rad
         arm.active, arm.open_loop = not settings.emulated_inactive, settings.emulated_open_loop
         if settings.emulated_speed_scale != 1:

@@ -19,6 +19,7 @@ from active_tactile.errors import InputError
 from active_tactile.nodes.interfaces.message_types import definitions_of, message_class
 from active_tactile.nodes.interfaces.topics import Topic
 from active_tactile.nodes.support.health import wall_timer
+from active_tactile.sensors.clocks import ArrivalClock
 
 # Twenty seconds at 1 kHz, for when the node computes or the disk stalls.
 QUEUE_DEPTH = 20_000
@@ -84,7 +85,7 @@ class Intake(MutuallyExclusiveCallbackGroup):
         self.number: int | None = None  # Of the message being taken, among its publisher's.
         self._node, self._receive, self._after = node, take, after
         self._batching = self.hurry = False
-        self._woken_at = 0.0
+        self._woken_at, self._arrivals = 0.0, ArrivalClock()
         self._batch_s = batch_s
         self._timer: Timer | None = None
 
@@ -105,7 +106,7 @@ class Intake(MutuallyExclusiveCallbackGroup):
         return (self.hurry or not self._batching) and super().can_execute(entity)
 
     def _wake(self, message: Any, info: dict[str, Any]) -> None:
-        self._take(message, info)
+        self._take(message, info, True)
         if self.drain() or time.monotonic() - self._woken_at < self._batch_s / 2:
             self._batching = True
             self._timer = self._timer or wall_timer(self._node, self._batch_s, self._on_timer)
@@ -113,9 +114,12 @@ class Intake(MutuallyExclusiveCallbackGroup):
         self._woken_at = time.monotonic()
         self._after()
 
-    def _take(self, message: Any, info: dict[str, Any]) -> None:
+    def _take(self, message: Any, info: dict[str, Any], first_of_batch: bool) -> None:
         self.number = info["publication_sequence_number"]
-        self._receive(message, info["received_timestamp"])
+        arrival_ns, sent_ns = info["received_timestamp"], info["source_timestamp"]
+        if self.number is None and sent_ns:  # Cyclone DDS, whose `received` means taken.
+            arrival_ns = self._arrivals.arrival_ns(sent_ns, arrival_ns, first_of_batch)
+        self._receive(message, arrival_ns)
 
     def drain(self) -> int:
         """Take all that waits, and say how many that was."""
@@ -125,7 +129,7 @@ class Intake(MutuallyExclusiveCallbackGroup):
                 while count < QUEUE_DEPTH and (
                     taken := source.handle.take_message(source.msg_type, source.raw)
                 ):
-                    self._take(*taken)
+                    self._take(taken[0], taken[1], count == 0)
                     count += 1
         return count
 

@@ -4,7 +4,9 @@ from dataclasses import dataclass, replace
 
 from std_msgs.msg import Float64, String
 
+from active_tactile.errors import InputError
 from active_tactile.hardware.arm.limits import MAX_DURATION_S, MAX_FREQUENCY_HZ, Arm
+from active_tactile.hardware.arm.pose import MAX_SAG_RAD
 from active_tactile.hardware.ceiling import Ceiling
 from active_tactile.hardware.shake import ShakeProfile
 from active_tactile.hardware.shaker import Timing
@@ -52,6 +54,9 @@ class ArmSettings(ShakeSettings):
     speed_limits_deg_s: tuple[float, ...] = parameter((), "Each joint's top speed", unit="°/s")
     acceleration_limits_deg_s2: tuple[float, ...] = parameter(
         (), "Each joint's top acceleration", unit="°/s²"
+    )
+    dead_bands_rad: tuple[float, ...] = parameter(
+        (0.0,), "Friction over the controller's gain, for each joint or for all", unit="rad"
     )
     controller: str = parameter(
         "trajectory",
@@ -105,7 +110,18 @@ class ArmSettings(ShakeSettings):
             self.max_duration_s or usual.duration_s,
             only=usual if fixed else None,
             fast_acceleration_rad_s2=self.max_acceleration_rad_s2,
+            dead_band_rad=self.dead_band_rad,
         )
+
+    @property
+    def dead_band_rad(self) -> float:
+        """The rocking joint's."""
+        bands = self.dead_bands_rad
+        if len(bands) not in (1, len(self.joints)) or not all(0 <= b <= MAX_SAG_RAD for b in bands):
+            raise InputError(
+                f"`dead_bands_rad` needs 0 to {MAX_SAG_RAD} rad, once or for each of the joints"
+            )
+        return bands[0] if len(bands) == 1 else bands[self.arm.rocking]
 
     @property
     def timing(self) -> Timing:

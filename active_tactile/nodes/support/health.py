@@ -1,11 +1,13 @@
 """How a node says that it is alive and ready, and notices that another is not."""
 
 import json
+import re
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
+from weakref import WeakSet
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.clock import Clock, ClockType
@@ -22,6 +24,20 @@ _BEATS_PER_REPORT = 10
 _WARNING_SHOWN_S = 10.0
 _START_S = 5.0  # Until then nodes are finding each other, which is no news for the log.
 LONGEST_COMPUTATION_S = 10.0
+_STARTING = re.compile(r"\b(waiting for|connecting to|is starting|has not started)\b")
+_IN_THIS_PROCESS: WeakSet["Health"] = WeakSet()
+
+
+def is_starting(problem: str) -> bool:
+    """Whether a heartbeat's problem is one that every start passes through."""
+    return bool(_STARTING.search(problem))
+
+
+def announce_leaving(node: Node) -> None:
+    """Tell the others that this node ends on purpose, so that they report no crash."""
+    for health in _IN_THIS_PROCESS:
+        if health.node is node:
+            health.leave()
 
 
 def wall_timer(node: Node, period_s: float, callback: Callable[[], None]) -> Timer:
@@ -42,19 +58,20 @@ class Health:
     def __init__(self, node: Node, problem: str = "") -> None:
         self.setup: dict[str, Any] = {}
         self.values: dict[str, Any] = {}
-        self._node = node
+        self.node = node
         self._problem = problem
         self._was_ready = not problem
         self._warning, self._warned_at = "", -_WARNING_SHOWN_S
         self._logged: str | None = None
         self._beats = 0
         self._load: ThreadLoad | None = None
-        self._overloaded = False
+        self._overloaded = self.leaving = False
         self._last_beat, self._beaten_at = Heartbeat(), 0.0
         self._beating = threading.Lock()
         self._heartbeat = topics.HEARTBEAT.publisher(node)
         self._diagnostics = topics.DIAGNOSTICS.publisher(node)
         wall_timer(node, BEAT_S, self._on_timer)
+        _IN_THIS_PROCESS.add(self)
 
     @property
     def problem(self) -> str:
@@ -67,6 +84,11 @@ class Health:
             self._beat()
             self._report()
 
+    def leave(self) -> None:
+        self.leaving = True
+        with suppress(InvalidHandle):  # The node was destroyed.
+            self._beat()
+
     def explain(self, failure: str) -> str:
         """A failure that bad timing could cause, with the load named if there is one."""
         return self._load.explain(failure) if self._load else failure
@@ -77,7 +99,7 @@ class Health:
         self.values["last warning"] = self._warning = reason
         if time.monotonic() - self._warned_at >= 1:
             self._warned_at = time.monotonic()
-            self._node.get_logger().warning(reason)
+            self.node.get_logger().warning(reason)
             self._report()
 
     def _on_timer(self) -> None:
@@ -93,7 +115,7 @@ class Health:
 
     def _beat(self) -> None:
         self._log_problem()
-        name, setup = self._node.get_name(), json.dumps(self.setup)
+        name, setup = self.node.get_name(), json.dumps(self.setup)
         problem = self.explain(self._problem) if self._was_ready else self._problem
         with self._beating:
             self._last_beat = Heartbeat(node=name, problem=problem, setup=setup)
@@ -101,12 +123,12 @@ class Health:
             self._publish(self._last_beat)
 
     def _publish(self, beat: Heartbeat) -> None:
-        beat.clock_s = time.monotonic()
+        beat.clock_s, beat.leaving = time.monotonic(), self.leaving
         self._heartbeat.publish(beat)
 
     def _stand_in(self, executor: ThreadLoad) -> None:
         with suppress(InvalidHandle):  # The node was destroyed.
-            while self._heartbeat in self._node.publishers:
+            while self._heartbeat in self.node.publishers:
                 used_s = executor.cpu_s()
                 time.sleep(BEAT_S)
                 with self._beating:
@@ -121,7 +143,7 @@ class Health:
     def _watch_load(self, load: ThreadLoad) -> None:
         overloaded = load.is_overloaded() and self._beats * BEAT_S > _START_S
         if overloaded and not self._overloaded:
-            self._node.get_logger().warning(
+            self.node.get_logger().warning(
                 f"{OVERLOADED}: close other programs, or shakes may be dropped and goals end",
                 throttle_duration_sec=60,
             )
@@ -133,25 +155,27 @@ class Health:
         if self._problem != self._logged and not (starting and self._problem):
             self._logged = self._problem
             if self._problem:
-                self._node.get_logger().warning(f"not ready: {self._problem}")
+                self.node.get_logger().warning(f"not ready: {self._problem}")
             else:
-                self._node.get_logger().info("ready")
+                self.node.get_logger().info("ready")
 
     def _report(self) -> None:
         level, message = DiagnosticStatus.OK, "ready"
         if self._problem:
-            level, message = DiagnosticStatus.ERROR, self._problem
+            starting = not self._was_ready and is_starting(self._problem)
+            level = DiagnosticStatus.WARN if starting else DiagnosticStatus.ERROR
+            message = self._problem
         elif time.monotonic() - self._warned_at < _WARNING_SHOWN_S:
             level, message = DiagnosticStatus.WARN, self._warning
         status = DiagnosticStatus(
             level=level,
-            name=self._node.get_fully_qualified_name(),
+            name=self.node.get_fully_qualified_name(),
             message=message,
             hardware_id="active_tactile",
             values=[KeyValue(key=key, value=str(value)) for key, value in self.values.items()],
         )
         report = DiagnosticArray(status=[status])
-        report.header.stamp = self._node.get_clock().now().to_msg()
+        report.header.stamp = self.node.get_clock().now().to_msg()
         self._diagnostics.publish(report)
 
 

@@ -13,7 +13,9 @@ from rclpy.node import Node
 from threadpoolctl import threadpool_limits
 
 from active_tactile.errors import InputError, RunError
+from active_tactile.nodes import PARENT_PID
 from active_tactile.nodes.settings.unknown_parameters import refuse_misspelt
+from active_tactile.nodes.support.health import announce_leaving
 from active_tactile.resources import share_path
 
 
@@ -49,7 +51,10 @@ def interruptions() -> Iterator[list[int]]:
 
 
 def spin(make_node: Callable[..., Node]) -> None:
-    """Run one node until a signal, or until it raises SystemExit. Clean up in `destroy_node`."""
+    """Run one node until a signal, its launcher's death or SystemExit. Clean up in `destroy_node`.
+
+    A launcher that is killed can signal nothing, but its nodes then get another parent.
+    """
     # A launcher sends Ctrl-C on after the terminal did, which may be while the process is exiting.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # The matrices are small: a second BLAS thread only adds latency on a busy computer.
@@ -61,8 +66,13 @@ def spin(make_node: Callable[..., Node]) -> None:
             try:
                 refuse_misspelt(node)
                 gc.freeze()  # A sweep of all that was imported would hold up even the heartbeat.
-                while not received:
+                while not received and os.getppid() == PARENT_PID:
                     executor.spin_once()  # The heartbeat wakes it ten times a second.
+                announce_leaving(node)
+            except SystemExit as end:
+                if not end.code:
+                    announce_leaving(node)
+                raise
             finally:
                 node.destroy_node()
         except (InputError, RunError, OSError) as error:
