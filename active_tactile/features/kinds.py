@@ -10,17 +10,10 @@ from active_tactile.features.oscillator import OscillatorFeatures
 from active_tactile.features.paper import PaperFeatures
 from active_tactile.features.pipeline import FeaturePipeline
 from active_tactile.features.response import ResponseFeatures
-from active_tactile.features.slosh import SloshFeatures
 
 KINDS: dict[str, type[FeaturePipeline]] = {
     each.kind: each
-    for each in (
-        SloshFeatures,
-        OscillatorFeatures,
-        FourierFeatures,
-        PaperFeatures,
-        ResponseFeatures,
-    )
+    for each in (OscillatorFeatures, FourierFeatures, PaperFeatures, ResponseFeatures)
 }
 # Loaded on demand, since they belong to a package above this one.
 _OF_LIQUIDS = {"run": "active_tactile.viscosity.fit.features:RunFeatures"}
@@ -36,6 +29,8 @@ def register(kind: type[FeaturePipeline]) -> type[FeaturePipeline]:
 def kind_named(name: object) -> type[FeaturePipeline]:
     if isinstance(name, str) and name in _OF_LIQUIDS:
         return pkgutil.resolve_name(_OF_LIQUIDS[name])
+    if name == "slosh":
+        raise InputError("`slosh` features are part of the physical model: leave out --features")
     if not isinstance(name, str) or name not in KINDS:
         raise InputError(
             f"unknown features {name!r}: choose from {', '.join(_OF_LIQUIDS | KINDS)}, "

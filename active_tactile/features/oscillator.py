@@ -16,11 +16,8 @@ from active_tactile.hardware.shake import OPENING_FREQUENCY_HZ
 
 # In 1/s and rad/s. Beyond these a window of seconds cannot tell values apart.
 _LOWEST = np.array([0.005, 1.0])
-_HIGHEST = np.array([20.0, 25.0])
-_STARTS = np.array(
-    [(0.4, omega) for omega in np.arange(3.0, 22.0, 0.7)]
-    + [(2.5, omega) for omega in np.arange(3.0, 22.0, 3.0)]
-)
+_HIGHEST_DECAY_PER_S = 20.0
+_SCANS = ((0.4, 0.7), (2.5, 3.0))  # a decay, and the rad/s between its trials
 _NUDGE = 1e-5
 _NUDGES = np.array([[0, 0], [_NUDGE, 0], [0, _NUDGE]])
 _MAX_STEPS = 25
@@ -54,14 +51,17 @@ class Oscillator:
         return float(np.hypot(self.decay_per_s, self.omega_rad_s))
 
 
-def fit_oscillator(trace: Trace) -> Oscillator:
+def fit_oscillator(trace: Trace, highest_rad_s: float = 25.0) -> Oscillator:
     """Scan for the resonance, then refine it by Gauss-Newton steps."""
     problem = _Problem(trace)
-    poles = _STARTS[np.square(problem.residuals(_STARTS)).sum(axis=1).argmin()]
+    starts = np.array(
+        [(decay, at) for decay, apart in _SCANS for at in np.arange(3, highest_rad_s - 3, apart)]
+    )
+    poles = starts[np.square(problem.residuals(starts)).sum(axis=1).argmin()]
     residuals = problem.residuals(poles + _NUDGES)
     step = _descent(residuals)
     for _ in range(_MAX_STEPS):
-        trial = np.clip(poles + step, _LOWEST, _HIGHEST)
+        trial = np.clip(poles + step, _LOWEST, [_HIGHEST_DECAY_PER_S, highest_rad_s])
         if np.abs(trial - poles).max() < 1e-4:
             break
         trial_residuals = problem.residuals(trial + _NUDGES)
@@ -89,11 +89,12 @@ class _Problem:
             for gap in np.flatnonzero(np.diff(times) > _LONGEST_INTERVAL_S)
         ]
         self._times = np.unique(np.concatenate([times, *bridges]))
+        self._origin_s = times[0] if trace.is_ring_down else 0.0
         self._frames = np.searchsorted(self._times, times)
         angles = trace.angles_at(self._times)
         self._speeds = np.diff(angles) / np.diff(self._times)
         self._fixed = np.stack([angles[self._frames], np.ones_like(times), times])
-        self._fixed_basis = np.linalg.qr(self._fixed.T)[0]
+        self._fixed_basis = np.linalg.qr(self._fixed[int(trace.is_ring_down) :].T)[0]
         self._signal = trace.signal
 
     def residuals(self, poles: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -118,7 +119,7 @@ class _Problem:
     def _columns(self, poles: NDArray[np.float64]) -> NDArray[np.float64]:
         """(k, 3, frames): q − φ and the two free terms."""
         pole = -poles[:, :1] + 1j * poles[:, 1:]
-        ringing = np.exp(pole * self._times)
+        ringing = np.exp(pole * (self._times - self._origin_s))
         # q − φ = Im(λ* ∫ e^(λ(t−s)) φ′(s) ds) / ω, summed exactly for a piecewise linear φ.
         driven = np.zeros_like(ringing)
         np.cumsum(np.diff(1 / ringing) * self._speeds, axis=1, out=driven[:, 1:])

@@ -15,7 +15,8 @@ from active_tactile.sensors.sensor import Frames
 # may lie in channels that clip or stick later on.
 MAX_LEFT_OUT_SHARE = 0.75
 MAX_SPOILT_SHARE = 0.2
-MIN_SIGNAL_TO_NOISE = 1.5
+# Over the median of a periodogram. White noise reaches this once in some thousand shakes.
+_LEAST_PEAK = 20.0
 _WEIGHT_OVER_NOISE = 3.0
 
 
@@ -81,10 +82,11 @@ class Grip:
         component = first_component(scaled, times_s, degree)
         grip = cls(imprint, component / noise, component**2)
         signal = detrended(grip.signal(frames), times_s, degree)
-        if not sensor.channels_alike and signal.std() < MIN_SIGNAL_TO_NOISE * noise_of(signal):
+        # A wrench that feels nothing may still weigh an empty hand, so its fit is left to judge.
+        if not sensor.channels_alike and arm.wrench is None and _only_noise(signal, len(wanted)):
             raise UnusableShake("the sensor feels only noise: check its fields, and the grasp")
         sign = 1 if signal @ angles >= 0 else -1
-        scale = signal.std() / (1.0 if arm.is_ring_down else angles.std())
+        scale = (signal.std() or 1.0) / (1.0 if arm.is_ring_down else angles.std())
         return replace(grip, direction=sign * grip.direction, units_per_rad=float(scale))
 
     def check(self, window: ShakeWindow) -> None:
@@ -107,6 +109,15 @@ class Grip:
     def signal(self, frames: Frames) -> Series:
         used = np.flatnonzero(self.direction)
         return frames[:, used] @ self.direction[used] / self.units_per_rad
+
+
+def _only_noise(signal: Series, channels: int) -> bool:
+    """By the whole shake, in which a tone far under the noise of single samples still stands out.
+
+    The first component of many channels may gather the peaks of some of them.
+    """
+    powers = np.abs(np.fft.rfft(signal, 2 * len(signal))) ** 2
+    return bool(powers.max() < (_LEAST_PEAK + np.log2(channels)) * np.median(powers))
 
 
 def _with_little_weight(frames: Series, angles: Series) -> Series:

@@ -57,7 +57,7 @@ class Trace:
         series = times_s, signal[felt], angles - pose_rad
         wrench = window.sensor.wrenches(window.channels[felt])
         trace = cls(window.shake, *series, origin_ns, onset_s, pose_rad, window.commanded)
-        return replace(trace, wrench=wrench, left_out=getattr(window, "left_out", 0))
+        return replace(trace, wrench=wrench, left_out=window.left_out)
 
     @property
     def frequency_hz(self) -> float:

@@ -9,14 +9,14 @@ from active_tactile.features.grasp import grasp_features
 from active_tactile.features.kinds import KINDS, stored_pipeline
 from active_tactile.features.pipeline import GraspFeatures
 from active_tactile.features.signal import Grip
-from active_tactile.features.slosh import RigConstants, SloshFeatures
 from active_tactile.features.windows import UnusableShake
 from active_tactile.hardware.shake import Shake
 from active_tactile.simulation.conditions import Conditions
 from active_tactile.simulation.recording import simulate_grasps
+from active_tactile.viscosity.fit.features import RunFeatures
 
-SLOSH = SloshFeatures(RigConstants(0.56, 2.1, 1.4, 7.8, 0.01, 0.012, 0.35, 0.055, 0.008))
-PIPELINES = [SLOSH, *(KINDS[kind]() for kind in ["oscillator", "fourier", "paper"])]
+RUN = RunFeatures()
+PIPELINES = [KINDS[kind]() for kind in ["oscillator", "fourier", "paper"]]
 
 
 def grasp_of(**conditions):
@@ -67,15 +67,13 @@ def test_features_depend_on_neither_the_texels_the_clock_nor_the_pose(grasp, pip
     ids=["slow joint states", "encoder noise", "lost frames"],
 )
 def test_poorer_streams_barely_move_the_features(grasp, change):
-    difference = grasp_features(altered(grasp, change), SLOSH)[1] - grasp_features(grasp, SLOSH)[1]
-    assert np.abs(difference[:, 0]).max() < 0.03
-    # The opening shake is too slow to drive the slosh, so it knows the resonance only roughly.
-    assert (np.abs(difference[:, 1]) < [0.015, 0.004, 0.004]).all()
+    difference = grasp_features(altered(grasp, change), RUN)[1] - grasp_features(grasp, RUN)[1]
+    assert (np.abs(difference[-1, :2]) < [0.03, 0.004]).all()
 
 
 def test_an_arm_that_arrives_small_and_late_gives_the_same_liquid(grasp):
     sluggish = grasp_of(arm_gain=0.8, arm_lag_s=(0.14, 0.14))
-    found, expected = (grasp_features(each, SLOSH)[1][:2] for each in (sluggish, grasp))
+    found, expected = (grasp_features(each, RUN)[1][-1, :2] for each in (sluggish, grasp))
     assert found == pytest.approx(expected, abs=0.05)
 
 
@@ -102,15 +100,15 @@ def test_a_lost_grip_or_a_stuck_sensor_spoils_only_its_own_shake(grasp):
     for spoilt, reason in [(dropped, "grip was lost"), (stuck, "stuck")]:
         with pytest.raises(UnusableShake, match=reason):
             extract_all([opening, spoilt])
-        frequencies_hz, _ = grasp_features(replace(grasp, windows=(opening, spoilt, third)), SLOSH)
+        frequencies_hz, _ = grasp_features(replace(grasp, windows=(opening, spoilt, third)), RUN)
         assert frequencies_hz == pytest.approx([0.5, 1.0], abs=1e-3)
 
 
 def test_a_grasp_needs_its_opening_shake(grasp):
     with pytest.raises(UnusableShake, match="opening shake is missing"):
-        GraspFeatures(SLOSH).extract(grasp.windows[1], opening=False)
+        GraspFeatures(PIPELINES[0]).extract(grasp.windows[1], opening=False)
     with pytest.raises(UnusableShake, match=r"must open with a shake at 0\.5 Hz"):
-        GraspFeatures(SLOSH).extract(grasp.windows[1], opening=True)
+        GraspFeatures(PIPELINES[0]).extract(grasp.windows[1], opening=True)
 
 
 @pytest.mark.parametrize("pipeline", PIPELINES, ids=lambda pipeline: pipeline.kind)
@@ -120,22 +118,23 @@ def test_a_pipeline_survives_storage(pipeline):
 
 
 def test_features_of_another_rig_have_another_name():
-    assert SLOSH.name != replace(SLOSH, rig=replace(SLOSH.rig, delay_s=0.021)).name
+    assert RUN.name != RunFeatures.for_resonances(*RUN.band, delay_s=(0.021, 0.06)).name
 
 
 @pytest.mark.parametrize(
     ("change", "reason"),
     [
-        ({"version": 2}, "upgrade"),
+        ({"version": 3}, "upgrade"),
         ({"kind": "wavelet"}, "choose from"),
-        ({"kind": ["slosh"]}, "choose from"),
+        ({"kind": ["run"]}, "choose from"),
+        ({"kind": "slosh"}, "leave out --features"),
         ({"rig": {"delay_s": 0.02}}, "constants"),
         ({"rig": None}, "constants"),
     ],
 )
 def test_unknown_stored_features_are_refused(change, reason):
     with pytest.raises(InputError, match=reason):
-        stored_pipeline(SLOSH.to_dict() | change)
+        stored_pipeline(RUN.to_dict() | change)
 
 
 def test_a_wrists_signal_is_the_torque_of_the_slosh_and_not_that_of_the_hands_weight():

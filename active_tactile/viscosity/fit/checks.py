@@ -1,22 +1,55 @@
-"""What a fit says of the signal and the rig, whatever the liquid."""
+"""What a fit says of the signal and the rig, whatever the liquid.
+
+Sound rigs pass these limits in under 1% of runs, as `python -m benchmarks.flaws` shows.
+"""
 
 from active_tactile.viscosity.fit.features import RunValues
+from active_tactile.viscosity.fit.unknowns import LONGEST_DELAY_S
 
-MOST_UNEXPLAINED = 0.15
-MOST_UNEXPLAINED_OF_RING_DOWN = 0.6
-MOST_RIG_SURPRISE = 80.0
+# Shares of the signal's variance, for shakes and for ring-downs, whose knocks leave more behind.
+_MOST_UNEXPLAINED = (0.15, 0.6)
+_MOST_UNCAUSED = (0.03, 0.08)
+# In chi-squared.
+_MOST_RIG_SURPRISE = 80.0
+_MOST_DISAGREEMENT = 40.0
+_LATE_S = 0.2  # from which a delay is worth a note
 
 
 def causes(run: RunValues) -> tuple[str, ...]:
     """Why the fit is not to be trusted. That nothing sloshes is an answer, and no cause."""
-    most = MOST_UNEXPLAINED_OF_RING_DOWN if run.is_ring_down else MOST_UNEXPLAINED
-    if run.sloshes and run.unexplained > most:
-        return ("the signal is not that of a slosh: check that nothing else touches the container",)
-    if run.sloshes and run.rig_surprise > MOST_RIG_SURPRISE:
-        return ("the rig answers unlike the model's: check the container and the sensor's clock",)
-    return ()
+    knocked = int(run.is_ring_down)
+    if knocked and not run.sloshes:
+        return ()
+    late = f"the sensor's stamps are within {LONGEST_DELAY_S:g} s of the arm's"
+    if run.unfelt:
+        return (f"the sensor feels nothing of the motion: check its fields, and that {late}",)
+    found = {
+        "it began to ring with no motion to cause it: check that nothing knocks the container"
+        + ("" if knocked else f", and that {late}"): run.uncaused > _MOST_UNCAUSED[knocked],
+        "the signal is not that of a slosh: check that nothing else touches the container"
+        + ("" if knocked else f", that the channels are the model's, and that {late}"): (
+            run.unexplained > _MOST_UNEXPLAINED[knocked]
+        ),
+        f"the sensor is too late or too early: check that {late}": run.on_bound == 2,
+        "the resonance is beyond any that this container could have: check its name and size": (
+            run.sloshes and run.on_bound == 1
+        ),
+        "the rig answers unlike the model's: check the container, the sensor's channels and "
+        "the angle's unit": run.sloshes and run.rig_surprise > _MOST_RIG_SURPRISE,
+        "parts of the run disagree on the decay: check that the grip is firm, and that nothing "
+        "rubs or touches": run.sloshes and run.disagreement > _MOST_DISAGREEMENT,
+    }
+    return tuple(cause for cause, holds in found.items() if holds)
 
 
 def notes(run: RunValues) -> tuple[str, ...]:
     """What qualifies a fit that stands."""
-    return (f"{run.left_out:.0f} glitched samples were left out",) if run.left_out else ()
+    side = "behind" if run.delay_s > 0 else "ahead of"
+    found = {
+        f"{run.left_out:.0f} wild, frozen or false samples were left out": run.left_out,
+        f"a steady tone of {run.tone_hz:.2f} Hz was taken out of the signal": run.tone_hz,
+        f"the sensor is about {abs(run.delay_s):.2f} s {side} the arm": abs(run.delay_s) > _LATE_S,
+        "the rig is not as the model knows it (friction, play, a filter, a delay or another "
+        "grasp), so the run had to measure it anew": run.opened,
+    }
+    return tuple(note for note, holds in found.items() if holds)

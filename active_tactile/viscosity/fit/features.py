@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 
 from active_tactile.features.pipeline import Extractor, FeaturePipeline
 from active_tactile.features.trace import Trace
-from active_tactile.viscosity.fit.unknowns import UNKNOWNS, Band, RigPrior
+from active_tactile.viscosity.fit.learning import learnt_prior
+from active_tactile.viscosity.fit.unknowns import DEEP, HELD, UNKNOWNS, Band, RigPrior
 
 _LEARNING_ROUNDS = 3
 _LEARNING_GRASPS = 150
 # In chi-squared.
-_LEAST_SLOSH_EVIDENCE, _LEAST_RINGING_EVIDENCE = 60.0, 30.0
+LEAST_SLOSH_EVIDENCE = 30.0
 
 
 class RunValues(NamedTuple):
@@ -36,7 +37,9 @@ class RunValues(NamedTuple):
     force_y_n: float = 0.0
     force_z_n: float = 0.0
     force_noise_n: float = 0.0  # over one second
+    torque_noise_nm: float = 0.0  # over one second, about the rocking axis
     level: float = 0.0  # the sine of the rocking axis's angle from the vertical
+    level_std: float = 0.0
     lever_m: float = 0.0  # the rigid load's centre below the axis
     slosh_n_per_rad: float = 0.0  # the free slosh's sideways force, by the surface's tilt
     # With any sensor:
@@ -46,8 +49,10 @@ class RunValues(NamedTuple):
     tone_hz: float = 0.0  # a steady tone that was taken out of the signal; 0 if there was none
     left_out: float = 0.0  # samples that were dropped as glitches
     disagreement: float = 0.0  # the worst between two views of the run, in chi-squared
-    uncaused: float = 0.0  # the share of the ringing that began with no motion to cause it
-    on_bound: float = 0.0  # 1 + the place in UNKNOWNS of one that ended on its bound, or 0
+    uncaused: float = 0.0  # the share of the signal's variance that is a knock no motion caused
+    on_bound: float = 0.0  # 1 if the resonance ended on a bound of the fit, 2 if the delay did
+    opened: float = 0.0  # 1 if the run overruled what the model knows of the rig
+    unfelt: float = 0.0  # 1 if nothing in the signal follows the motion
 
     @property
     def is_ring_down(self) -> bool:
@@ -57,8 +62,7 @@ class RunValues(NamedTuple):
     @property
     def sloshes(self) -> bool:
         """If not, the decay and the resonance are those of noise."""
-        least = _LEAST_RINGING_EVIDENCE if self.is_ring_down else _LEAST_SLOSH_EVIDENCE
-        return self.slosh_evidence >= least
+        return self.slosh_evidence >= LEAST_SLOSH_EVIDENCE
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +82,8 @@ class RunFeatures(FeaturePipeline):
         cls, low_hz: float, high_hz: float, shallow: bool, **rig: tuple[float, float]
     ) -> Self:
         """For a container that rings in this band. `rig` gives some unknowns a mean and spread."""
-        return cls(RigPrior.untrained(**rig), Band(float(low_hz), float(high_hz), bool(shallow)))
+        prior = RigPrior.untrained(**(rig if shallow else DEEP | rig))
+        return cls(prior, Band(float(low_hz), float(high_hz), bool(shallow)))
 
     def extract(self, trace: Trace) -> NDArray[np.float64]:
         return self.extractor()(trace)
@@ -87,7 +92,7 @@ class RunFeatures(FeaturePipeline):
         # Only what fits shakes loads numba.
         from active_tactile.viscosity.fit.memory import RunMemory
 
-        return RunMemory(self.prior)
+        return RunMemory(self.prior, self.band)
 
     def trained_on(self, grasps: Sequence[Sequence[Trace]]) -> Self:
         from active_tactile.viscosity.fit.memory import RunMemory
@@ -98,11 +103,11 @@ class RunFeatures(FeaturePipeline):
         for _ in range(_LEARNING_ROUNDS if shaken else 0):
             fits = []
             for traces in shaken:
-                memory = RunMemory(prior)
+                memory = RunMemory(prior, self.band)
                 for trace in traces:
                     memory(trace)
-                fits.append(memory.posterior)
-            prior = prior.learnt(fits, self.prior)
+                fits.append(memory.likelihood)
+            prior = learnt_prior(fits, prior, self.prior)
         return type(self)(prior, self.band)
 
     def constants(self) -> dict[str, Any]:
@@ -111,7 +116,17 @@ class RunFeatures(FeaturePipeline):
 
     @classmethod
     def from_constants(cls, constants: Mapping[str, Any]) -> Self:
+        if "log_eddies" in constants:
+            constants = _from_version_1(constants)
         rows = np.asarray_chkfinite([constants[name] for name in UNKNOWNS], dtype=float)
         if rows.shape != (len(UNKNOWNS), 4) or (rows[:, 3] <= 0).any():
             raise ValueError("an unknown needs three trends and a positive spread")
         return cls(RigPrior(rows[:, :3], rows[:, 3]), Band(*constants.get("band", ())))
+
+
+def _from_version_1(constants: Mapping[str, Any]) -> dict[str, Any]:
+    """It held the logarithm of the eddies' loss, and lacked some unknowns, which stay at 0."""
+    log_eddies, *trends, spread = map(float, constants["log_eddies"])
+    eddies = np.exp(min(log_eddies, 10)) * np.array([1, *trends, np.expm1(min(spread, 3))])
+    added = ["contact_line_rad_per_s", "softening_per_rad2", "reach_s2", "second_tap", "fourth_tap"]
+    return {**constants, "eddies_per_s_rad": eddies, **dict.fromkeys(added, (0, 0, 0, HELD))}

@@ -1,37 +1,35 @@
-"""From the arm's motion to what a sensor feels: a multimodal slosh model, then rubber pads.
+"""From the arm's motion to what a sensor feels: a multimodal slosh, a rigid load, and the sensor.
 
 The surface is η = Σ aₙ cos nx and the flow u = Σ bₙ sin nx, in radians of equivalent tilt. They
 obey the Boussinesq equations, cut to a few modes, with ω the resonance and φ the felt tilt:
 
-    aₙ′ = −nω (bₙ + ε(ηu)ₙ),   bₙ′ = nωDₙ (aₙ − cₙφ + ε(u²/2)ₙ) − 2(γ√n + κn²|b₁|) bₙ.
+    aₙ′ = −nω (bₙ + ε(ηu)ₙ),   bₙ′ = nωDₙ (aₙ − cₙφ + ε(u²/2)ₙ) − 2(γ√n + κn²|b| + πf/4|b|) bₙ.
 
-Dₙ = tanh(nkH) / (n tanh kH) is dispersion, and cₙ is 1/n² for odd n. With ε and κ zero the first
-mode is a damped oscillator, so γ is the decay that a vanishingly small slosh would have.
+Dₙ = tanh(nkH) / (n tanh kH) is dispersion, and cₙ is 1/n² for odd n. The three losses are linear
+(γ), eddies (κ) and friction at the contact line (f): a wave of size A loses γA + 0.85κA² + f in a
+second. Deep liquid has no steepening ε; its first mode softens instead, by −ωσa₁³ in b₁′.
 
 numba compiles the loops over time, which a fit runs some hundreds of times within one frame.
 """
 
 import cmath
 import math
-from functools import partial
 
 import numpy as np
-from numba import njit
-from numpy.typing import NDArray
 
-STEP_S = 0.025
+from active_tactile.features.compiled import compiled
+from active_tactile.viscosity.fit.unknowns import Array
+
 MODES = 6
 CREEP_TIMES_S = (1.0, 4.0)
+TAP_STEPS = 3  # between the taps of the sensor's filter
 _BAND_RATIO = 3.0
 _STATIC_MOMENT = sum(n**-4.0 for n in range(1, MODES + 1, 2))
 _LARGEST_RAD = 0.5
-
-Array = NDArray[np.float64]
-# With a signature they are compiled, or read from the cache, on import and not during a run.
-_compiled = partial(njit, cache=True, fastmath=True, error_model="numpy")
+_STUCK_RAD = 0.001  # Friction fades below this flow, which keeps the equations smooth.
 
 
-@njit(fastmath=True, forceinline=True)
+@compiled(fastmath=True, forceinline=True)
 def _quadratic_terms(state: Array, change: Array) -> None:
     """−n(ηu)ₙ and n(u²/2)ₙ."""
     for i in range(MODES):
@@ -45,42 +43,57 @@ def _quadratic_terms(state: Array, change: Array) -> None:
         change[0, i], change[1, i] = -(i + 1) * flux / 2, (i + 1) * energy / 2
 
 
-@_compiled("(f8[:, ::1], f8[:, :, ::1], f8[:, ::1])")
-def slosh(tanks: Array, starts: Array, tilts_rad: Array) -> tuple[Array, Array]:
+@compiled("(f8[:, ::1], f8[:, :, ::1], f8[:, ::1], f8)", fastmath=True, error_model="numpy")
+def slosh(tanks: Array, starts: Array, arm: Array, step_s: float) -> tuple[Array, Array]:
     """The liquid's first moment (tanks, steps), and its last state (tanks, 2, MODES).
 
-    A row of `tanks` is γ, ω, kH, ε, κ; `starts` holds the first aₙ and bₙ. The linear part of a
-    step is exact, and the rest is added by the midpoint rule.
+    A row of `tanks` is unpacked below, `starts` holds the first aₙ and bₙ, and `arm` is a fit
+    window's. The linear part of a step is exact, and the rest is added by the midpoint rule.
     """
-    moments, ends = np.zeros(tilts_rad.shape), np.empty(starts.shape)
+    steps = arm.shape[1]
+    moments, ends = np.empty((len(tanks), steps)), np.empty(starts.shape)
     turn, strength, coupling = np.empty((4, MODES)), np.empty((2, MODES)), np.zeros(MODES)
     state, middle, change = np.empty((2, MODES)), np.empty((2, MODES)), np.empty((2, MODES))
     for tank in range(len(tanks)):
-        decay, omega, depth, steepening, eddies = tanks[tank]
+        decay, omega, depth, steepening, eddies, friction, softening, lever, play = tanks[tank]
         for i in range(MODES):
             n = i + 1
             coupling[i] = n % 2 / n**2
             dispersion, own = math.tanh(n * depth) / (n * math.tanh(depth)), decay * math.sqrt(n)
             # The boundary layer slows a mode as much as it damps it, so the overtones less.
             dispersion *= (1 + min(decay / omega, 0.1) * (1 - n**-0.5)) ** 2
-            strength[0, i] = steepening * omega * STEP_S
+            strength[0, i] = steepening * omega * step_s
             strength[1, i] = dispersion * strength[0, i]
             ringing = cmath.sqrt((n * omega) ** 2 * dispersion - own**2 + 1e-12j)
-            cos = math.exp(-own * STEP_S) * cmath.cos(ringing * STEP_S).real
-            sin = math.exp(-own * STEP_S) * (cmath.sin(ringing * STEP_S) / ringing).real
+            cos = math.exp(-own * step_s) * cmath.cos(ringing * step_s).real
+            sin = math.exp(-own * step_s) * (cmath.sin(ringing * step_s) / ringing).real
             turn[0, i], turn[1, i] = cos + own * sin, -n * omega * sin
             turn[2, i], turn[3, i] = n * omega * dispersion * sin, cos - own * sin
             state[0, i], state[1, i] = starts[tank, 0, i], starts[tank, 1, i]
 
-        for step in range(tilts_rad.shape[1] - 1):
-            tilt = (tilts_rad[tank, step] + tilts_rad[tank, step + 1]) / 2
-            speed = 0.0
+        tilts = arm[0] - play * arm[3] + lever * (arm[2] - play * arm[4])
+        for step in range(steps):
+            moment = state[0, 0] + state[0, 2] / 9 + state[0, 4] / 25
+            moments[tank, step] = moment / _STATIC_MOMENT
+            if step == steps - 1:
+                break
+            tilt, loss, drag = (tilts[step] + tilts[step + 1]) / 2, 0.0, 1.0
+            if eddies or friction:
+                speed = _STUCK_RAD**2
+                for i in range(MODES):
+                    speed += state[1, i] ** 2
+                speed = math.sqrt(speed)
+                loss = 2 * eddies * speed * step_s
+                drag += math.pi / 2 * friction * step_s / speed
+            state[1, 0] -= softening * omega * step_s * min(max(state[0, 0] ** 3, -0.1), 0.1)
+            if not steepening:  # Then the even modes are idle, and the fifth is negligible.
+                for i in (0, 2):
+                    a, b = state[0, i] - coupling[i] * tilt, state[1, i] / (drag + loss)
+                    state[0, i] = turn[0, i] * a + turn[1, i] * b + coupling[i] * tilt
+                    state[1, i] = turn[2, i] * a + turn[3, i] * b
+                continue
             for i in range(MODES):
-                speed += state[1, i] ** 2
-            loss = 2 * eddies * math.sqrt(speed) * STEP_S
-            for i in range(MODES):
-                moments[tank, step] += coupling[i] * state[0, i] / _STATIC_MOMENT
-                a, b = state[0, i] - coupling[i] * tilt, state[1, i] / (1 + loss * (i + 1) ** 2)
+                a, b = state[0, i] - coupling[i] * tilt, state[1, i] / (drag + loss * (i + 1) ** 2)
                 state[0, i] = turn[0, i] * a + turn[1, i] * b + coupling[i] * tilt
                 state[1, i] = turn[2, i] * a + turn[3, i] * b
             _quadratic_terms(state, change)
@@ -93,33 +106,37 @@ def slosh(tanks: Array, starts: Array, tilts_rad: Array) -> tuple[Array, Array]:
                     moved = state[row, i] + change[row, i] * strength[row, i]
                     # A trial far from any real tank stays finite.
                     state[row, i] = min(max(moved, -_LARGEST_RAD), _LARGEST_RAD)
-        for i in range(MODES):
-            moments[tank, -1] += coupling[i] * state[0, i] / _STATIC_MOMENT
-            ends[tank, 0, i], ends[tank, 1, i] = state[0, i], state[1, i]
+        ends[tank] = state
     return moments, ends
 
 
-@_compiled("(f8[:, ::1], f8[:, ::1], f8[:, ::1], f8[::1])")
-def felt(rigs: Array, moments: Array, arm: Array, times_s: Array) -> Array:
+@compiled("(f8[:, ::1], f8[:, ::1], f8[:, ::1], f8, f8[::1])", fastmath=True, error_model="numpy")
+def sensed(rigs: Array, moments: Array, arm: Array, step_s: float, times_s: Array) -> Array:
     """What the sensor reads at `times_s`, (rigs, times), for moments at each step.
 
-    `arm` is the angle and its acceleration, and a row of `rigs` is unpacked below. Hysteresis is a
-    Prandtl-Ishlinskii sum of three play operators, and creep a sum of two lags.
+    A row of `rigs` is unpacked below. Hysteresis is a Prandtl-Ishlinskii sum of three play
+    operators, and creep a sum of two lags. Five taps stand for any smooth filter.
     """
-    steps = moments.shape[1]
-    readings, series = np.empty((len(rigs), len(times_s))), np.empty(steps)
-    quick_share, slow_share = STEP_S / CREEP_TIMES_S[0], STEP_S / CREEP_TIMES_S[1]
+    steps, pad = min(moments.shape[1], arm.shape[1]), 2 * TAP_STEPS
+    readings = np.empty((len(rigs), len(times_s)))
+    raw, series = np.empty(steps + 2 * pad), np.empty(steps)
+    quick_share, slow_share = step_s / CREEP_TIMES_S[0], step_s / CREEP_TIMES_S[1]
     for rig in range(len(rigs)):
         omega, lever, memory, weight, inertia, delay = rigs[rig, :6]
-        band, narrow, usual, wide, quick, slow, square, cube = rigs[rig, 6:]
-        moment, memory_share = moments[rig], 1 - math.exp(-omega * STEP_S)
-        small = middle = large = quickly = slowly = remembered = 0.0
+        band, narrow, usual, wide, quick, slow, square, cube, second, fourth = rigs[rig, 6:16]
+        play, viscous, sliding, sticking, third, high_pass = rigs[rig, 18:]
+        moment, memory_share = moments[rig], 1 - math.exp(-omega * step_s)
+        for step in range(steps):
+            angle, turning = arm[0, step] - play * arm[3, step], arm[2, step] - play * arm[4, step]
+            friction = viscous * arm[1, step] + sliding * arm[5, step] + sticking * arm[3, step]
+            series[step] = weight * angle - inertia * turning - friction
+        small = middle = large = quickly = slowly = remembered = blocked = 0.0
         for step in range(steps):
             inner = min(max(step, 1), steps - 2)
-            curvature = (moment[inner - 1] - 2 * moment[inner] + moment[inner + 1]) / STEP_S**2
-            remembered += memory_share * (moment[step] - remembered)
-            load = moment[step] + lever * curvature + memory * (remembered - moment[step] / 2)
-            load += weight * arm[0, step] - inertia * arm[1, step]
+            curvature = (moment[inner - 1] - 2 * moment[inner] + moment[inner + 1]) / step_s**2
+            wave = moment[step] + lever * curvature
+            remembered += memory_share * (wave - remembered)
+            load = series[step] + wave + memory * (remembered - wave / 2)
             small = min(max(small, load - band / _BAND_RATIO), load + band / _BAND_RATIO)
             middle = min(max(middle, load - band), load + band)
             large = min(max(large, load - band * _BAND_RATIO), load + band * _BAND_RATIO)
@@ -127,11 +144,32 @@ def felt(rigs: Array, moments: Array, arm: Array, times_s: Array) -> Array:
             slowly += slow_share * (load - slowly)
             lag = narrow * (small - load) + usual * (middle - load) + wide * (large - load)
             bend = load**2 * (square + cube * load)
-            series[step] = load + lag + quick * quickly + slow * slowly + bend
+            raw[pad + step] = load + lag + quick * quickly + slow * slowly + bend - blocked
+            blocked += high_pass * step_s * raw[pad + step]
+        raw[:pad], raw[-pad:] = raw[pad], raw[-pad - 1]
+        for step in range(steps):
+            series[step] = (
+                (fourth - third / 2) * raw[step]
+                + (second + third - 4 * fourth) * raw[step + TAP_STEPS]
+                + (1 - 2 * second + 6 * fourth) * raw[step + 2 * TAP_STEPS]
+                + (second - third - 4 * fourth) * raw[step + 3 * TAP_STEPS]
+                + (fourth + third / 2) * raw[step + 4 * TAP_STEPS]
+            )
         for frame in range(len(times_s)):
-            place = min(max((times_s[frame] - delay) / STEP_S, 1.0), steps - 2.001)
+            place = min(max((times_s[frame] - delay) / step_s, 1.0), steps - 2.001)
             step, part = int(place), place - int(place)
             before, now, after = series[step - 1], series[step], series[step + 1]
-            bow = part * (part - 1) / 4 * (before - now - after + series[step + 2])
-            readings[rig, frame] = now + part * (after - now) + bow
+            bows = (2 - part) * (before - 2 * now + after)
+            bows += (1 + part) * (now - 2 * after + series[step + 2])
+            readings[rig, frame] = now + part * (after - now) + part * (part - 1) / 6 * bows
     return readings
+
+
+@compiled("(f8[::1], f8)")
+def slack(angles_rad: Array, play_rad: float) -> Array:
+    """From −1 to 1: where a joint stands within a backlash of ±`play_rad`."""
+    shares, follower = np.empty(len(angles_rad)), 0.0
+    for step, angle in enumerate(angles_rad):
+        follower = min(max(follower, angle - play_rad), angle + play_rad)
+        shares[step] = (angle - follower) / play_rad
+    return shares

@@ -1,15 +1,20 @@
-"""A trace's resonance and decay, by the one damped mode that explains it best."""
+"""A trace's resonance and decay with no model, by the one damped mode that explains it best."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from active_tactile.features.oscillator import fit_oscillator
 from active_tactile.features.pipeline import FeaturePipeline
+from active_tactile.features.refusals import UnusableShake
 from active_tactile.features.signal import detrended
 from active_tactile.features.trace import Series, Trace
-from active_tactile.viscosity.fit.ringdown import fit_ring_down
+
+KNOCK_S = 0.6
+SHORTEST_S = 1.5
+_LONGEST_S = 30.0
+_HIGHEST_RAD_S = 40.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,14 +45,21 @@ class ModeFeatures(FeaturePipeline):
 
 
 def fit_mode(trace: Trace) -> Mode:
-    """Needs no model. Raises UnusableShake for a ring-down that is too short."""
-    times_s = trace.times_s
-    if trace.is_ring_down:
-        free = fit_ring_down(times_s, trace.signal)
-        r2 = 1 - free.unexplained
-        return Mode(free.resonance_hz, free.decay_per_s, r2, free.times_s, free.fitted)
-    driven = fit_oscillator(trace)
-    left = detrended(trace.signal - driven.response, times_s)
+    """Raises UnusableShake for a ring-down that is too short."""
+    trace = ringing_part(trace) if trace.is_ring_down else trace
+    fit, times_s = fit_oscillator(trace, _HIGHEST_RAD_S), trace.times_s
+    left = detrended(trace.signal - fit.response, times_s)
     r2 = float(1 - left.var() / detrended(trace.signal, times_s).var())
-    resonance_hz = driven.resonance_rad_s / (2 * np.pi)
-    return Mode(resonance_hz, float(driven.decay_per_s), r2, times_s, trace.signal - left)
+    resonance_hz = fit.resonance_rad_s / (2 * np.pi)
+    return Mode(resonance_hz, float(fit.decay_per_s), r2, times_s, trace.signal - left)
+
+
+def ringing_part(trace: Trace) -> Trace:
+    """A ring-down from KNOCK_S after its signal first swings out, when the knock should be over."""
+    times_s, swing = trace.times_s, np.abs(trace.signal - np.median(trace.signal))
+    start_s = times_s[np.argmax(swing >= swing.max() / 2)] + KNOCK_S
+    if times_s[-1] - start_s < SHORTEST_S or not swing.any():
+        raise UnusableShake(f"a ring-down must ring for {SHORTEST_S + KNOCK_S:g} s after its knock")
+    kept = (times_s >= start_s) & (times_s < start_s + _LONGEST_S)
+    wrench = None if trace.wrench is None else trace.wrench[kept]
+    return replace(trace, times_s=times_s[kept], signal=trace.signal[kept], wrench=wrench)

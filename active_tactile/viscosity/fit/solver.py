@@ -1,4 +1,4 @@
-"""The most probable unknowns of a stretch of shakes, in which carried-over slosh is signal.
+"""The most probable unknowns of a fit window, in which the slosh that a shake leaves is signal.
 
 The unknowns are the shared ones, the first three modes at the start, the logarithm of the gain, and
 its step at each later shake. Frames count for less where the model leaves smooth residuals, so a
@@ -6,145 +6,196 @@ poor fit reports a wide covariance.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from scipy.linalg import block_diag
+from numpy.typing import NDArray
 
 from active_tactile.viscosity.fit import forward
-from active_tactile.viscosity.fit.forward import MODES, STEP_S, Array
+from active_tactile.viscosity.fit.forward import MODES
+from active_tactile.viscosity.fit.hypotheses import Hypothesis
 from active_tactile.viscosity.fit.unknowns import (
     AT,
-    GAIN_STEP,
-    HIGHEST,
-    LOWEST,
+    HELD,
     SHARED,
+    Array,
     Gaussian,
+    inverse,
     slosh_of,
 )
 from active_tactile.viscosity.fit.window import FitWindow
 
-_START_SPREADS_RAD = np.array([0.05, 0.01, 0.005] * 2)
-START = slice(SHARED, SHARED + len(_START_SPREADS_RAD))  # a₁ to a₃, then b₁ to b₃
+START = slice(SHARED, SHARED + 6)  # a₁ to a₃, then b₁ to b₃
 GAIN = START.stop
-_OF_SENSOR = slice(AT["lever_s2"], AT["settling_gain"])
-_OF_WAVES = np.r_[: AT["lever_s2"] + 1, START]
-_NUDGE = 1e-6
-_STEPS, _TRIES = 10, 6
+_OF_WAVES = np.isin(np.arange(GAIN), np.r_[: AT["lever_s2"] + 1, AT["backlash_rad"], START])
+_OF_GAIN = [AT["settling_gain"], AT["drifting_gain_per_s"]]
+_RIGID = np.r_[AT["weight"], AT["inertia_s2"], AT["viscous_friction_s"] : AT["third_tap"]]
+_NUDGE = 1e-7
+_STEPS, _TRIES = 10, 5
 _SETTLED = 0.5  # in chi-squared
+# Smooth residuals are alike over about this many frames, so their size counts that much less.
+_ALIKE_FRAMES = 4.0
 
 
 @dataclass(frozen=True, eq=False)
 class Solution:
+    """With the model as linearised there. `columns` and `errors` are divided by the noise."""
+
+    solver: "Solver"
     unknowns: Array
-    shared: Gaussian  # the posterior of the model as linearised there
-    cost: float  # twice the negative log posterior, comparable between fits of the same stretch
+    cost: float  # twice the negative log posterior, comparable between fits of the same frames
     noise: Array  # (frames,): the white noise that would hide as much as the residuals
-    residuals: Array  # (frames,)
+    errors: Array  # (frames,)
+    columns: Array  # (unknowns, frames); zero for those that are held
+    sign: float  # of the signal against the model
+
+    @cached_property
+    def residuals(self) -> Array:
+        return self.sign * self.errors * self.noise
+
+    @cached_property
+    def white(self) -> float:
+        return self.solver.window.white(self.residuals)
+
+    @cached_property
+    def misfit(self) -> float:
+        """The share of the signal's variance that is neither fitted nor, by far, noise."""
+        signal, count = self.solver.window.signal, len(self.errors)
+        noise = self.white**2 * (count + 5 * np.sqrt(count))
+        return max(self.residuals @ self.residuals - noise, 0) / (signal @ signal + 1e-30)
 
 
 class Solver:
-    """`prior` is over the shared unknowns, and the grasp's first shake began at `grasped_s`."""
+    """`earlier` is the likelihood of the windows before, and the grasp began at `grasped_s`."""
 
-    def __init__(self, stretch: FitWindow, prior: Gaussian, grasped_s: float) -> None:
-        self.stretch = stretch
-        held_s = np.maximum(stretch.times_s + grasped_s, 0)
-        since = stretch.shake_of_frame >= np.unique(stretch.shake_of_frame)[:, None]
+    def __init__(
+        self,
+        window: FitWindow,
+        hypothesis: Hypothesis,
+        earlier: Gaussian | None = None,
+        grasped_s: float = 0.0,
+    ) -> None:
+        self.window, self.hypothesis = window, hypothesis
+        held_s = np.maximum(window.times_s - grasped_s, 0)
+        since = window.shake_of_frame >= np.arange(len(window.traces))[:, None]
         self._gain_shapes = np.vstack([np.exp(-held_s / forward.CREEP_TIMES_S[-1]), held_s, since])
-        spreads = np.r_[_START_SPREADS_RAD, 30, [GAIN_STEP] * (len(since) - 1)]
-        precision = block_diag(prior.precision, np.diag(spreads**-2))
-        self.prior = Gaussian(np.r_[prior.mean, 0 * spreads], precision)
-        self.bounds = np.r_[LOWEST, -6 * spreads], np.r_[HIGHEST, 6 * spreads]
-        self._gains = np.r_[AT["settling_gain"] : SHARED, GAIN : len(precision)]
+        steps = [hypothesis.gain_step] * (len(since) - 1)
+        self.own_spreads = np.array([*hypothesis.start_spreads_rad, hypothesis.gain_spread, *steps])
+        count = SHARED + len(self.own_spreads)
+        shared = hypothesis.gaussian.times(earlier) if earlier else hypothesis.gaussian
+        self.precision, self.mean = np.zeros((count, count)), np.zeros(count)
+        self.precision[:SHARED, :SHARED] = shared.precision
+        self.precision[SHARED:, SHARED:] = np.diag(self.own_spreads**-2)
+        self.mean[:SHARED] = inverse(shared.precision) @ shared.shift
+        self.bounds = np.c_[hypothesis.bounds, np.outer([-6, 6], self.own_spreads)]
+        self.free = np.r_[1, 1, hypothesis.rig.spreads, self.own_spreads] > HELD
+        self._gains = np.r_[_OF_GAIN, GAIN:count]
 
     def solve(self, start: Array) -> Solution:
-        """Levenberg-Marquardt, with the noise estimated anew at each step.
+        """Levenberg-Marquardt within the bounds, with the noise estimated anew at each step.
 
         `start` may lack the later gains. The signal's sign is that of the start's best match.
-        scipy's solver is slower even for one pass at a given noise: benchmarks/viscosity_solver.py.
         """
-        stretch, (mean, held) = self.stretch, self.prior
-        unknowns = np.r_[start, np.zeros(len(mean) - len(start))].clip(*self.bounds)
-        first = stretch.less_drift(self.predict(unknowns))
-        match = float(first @ stretch.signal / (first @ first + 1e-30))
+        window, (lowest, highest) = self.window, self.bounds
+        unknowns = np.r_[start, np.zeros(len(self.mean) - len(start))].clip(lowest, highest)
+        unknowns = np.where(self.free, unknowns, self.mean)
+        first = window.less_drift(self.predict(unknowns))
+        match = float(first @ window.signal / (first @ first + 1e-30)) if self.free[GAIN] else 1.0
         unknowns[GAIN] += np.log(max(abs(match), 1e-9))
-        sign = np.copysign(1, match)
-        residuals, damping = sign * stretch.signal - abs(match) * first, 0.05
+        sign = 1.0 if match >= 0 else -1.0
+        residuals, damping = sign * window.signal - abs(match) * first, 0.05
         for step in range(_STEPS + 1):
-            noise = stretch.noise(residuals)
-            whiten = stretch.whitener(noise)
-            errors, columns = whiten(residuals), whiten(self.jacobian(unknowns))
-            precision = columns @ columns.T + held
-            slope = columns @ errors + held @ (mean - unknowns)
-            cost = errors @ errors + (unknowns - mean) @ held @ (unknowns - mean)
-            remaining = np.linalg.solve(precision, slope)
-            if step == _STEPS or slope @ remaining < _SETTLED:
+            noise = window.noise(residuals, float(slosh_of(unknowns)[1]))
+            whiten = window.whitener(noise)
+            errors, columns = whiten(residuals), np.zeros((len(unknowns), len(noise)))
+            columns[self.free] = whiten(self.jacobian(unknowns, self.free))
+            slope = columns @ errors + self.precision @ (self.mean - unknowns)
+            stopped = np.where(slope < 0, unknowns <= lowest, unknowns >= highest)
+            moved = np.flatnonzero(self.free & ~stopped)
+            prior = self.precision[moved][:, moved]
+            precision, slope = columns[moved] @ columns[moved].T + prior, slope[moved]
+            if step == _STEPS or slope @ inverse(precision) @ slope < _SETTLED:
                 break
-            restraint = held + 1e-3 * np.diag(np.diag(precision))
-            for _ in range(_TRIES):
-                change = np.linalg.solve(precision + damping * restraint, slope)
-                trial = (unknowns + change).clip(*self.bounds)
-                left = whiten(sign * stretch.signal - self.predict(trial))
-                if left @ left + (trial - mean) @ held @ (trial - mean) < cost:
+            cost = errors @ errors + self.surprise(unknowns)
+            restraint = prior + 1e-4 * np.diag(np.diag(precision))
+            for attempt in range(_TRIES):
+                change = np.zeros_like(unknowns)
+                change[moved] = inverse(precision + damping * restraint) @ slope
+                trial = _stepped(unknowns, change).clip(lowest, highest)
+                left = whiten(sign * window.signal - self.predict(trial))
+                if left @ left + self.surprise(trial) < cost:
                     unknowns, residuals, damping = trial, left * noise, damping / 5
                     break
-                damping = max(damping * 10, 2.0)
+                damping = max(damping * 10, 2.0 * attempt, 0.5)
             else:
                 break
-        covariance = np.linalg.inv(precision)[:SHARED, :SHARED]
-        shared = Gaussian((unknowns + remaining)[:SHARED], np.linalg.inv(covariance))
-        cost += 2 * np.log(noise).sum()
-        return Solution(unknowns, shared, cost, noise, sign * errors * noise)
+        return Solution(
+            self, unknowns, self.cost(unknowns, errors, noise), noise, errors, columns, sign
+        )
+
+    def surprise(self, unknowns: Array) -> float:
+        """The squared distance from the prior."""
+        return float((unknowns - self.mean) @ self.precision @ (unknowns - self.mean))
+
+    def cost(self, unknowns: Array, errors: Array, noise: Array) -> float:
+        misfit = errors @ errors + 2 * np.log(noise).sum()
+        return float(misfit / _ALIKE_FRAMES + self.surprise(unknowns) / _ALIKE_FRAMES)
 
     def predict(self, unknowns: Array) -> Array:
         """(frames,), before the drift is taken out."""
-        arm, trial = self.stretch.arm, unknowns[None]
-        return felt(trial, waves(trial, arm)[0], arm, self.stretch.times_s)[0] * self._gain(
-            unknowns
-        )
+        trial = unknowns[None]
+        return sensed(trial, waves(trial, self.window)[0], self.window)[0] * self._gain(unknowns)
 
-    def jacobian(self, unknowns: Array) -> Array:
-        """(unknowns, frames), by differences. Only those that move the waves need their own."""
-        arm, times_s = self.stretch.arm, self.stretch.times_s
-        trials = unknowns + np.eye(GAIN + 1, len(unknowns), -1) * _NUDGE
-        moments = waves(trials[np.r_[0, 1 + _OF_WAVES]], arm)[0]
-        rows = np.zeros(len(trials), dtype=int)
-        rows[1 + _OF_WAVES] = 1 + np.arange(len(_OF_WAVES))
-        signals = felt(trials, moments[rows], arm, times_s) * self._gain(unknowns)
-        columns = np.empty((len(unknowns), len(times_s)))
-        columns[:GAIN] = (signals[1:] - signals[0]) / _NUDGE
+    def jacobian(self, unknowns: Array, wanted: NDArray[np.bool_]) -> Array:
+        """(wanted, frames), by differences. Only those that move the waves need their own."""
+        nudged = np.setdiff1d(np.flatnonzero(wanted[:GAIN]), _OF_GAIN, assume_unique=True)
+        trials = np.tile(unknowns, (1 + len(nudged), 1))
+        trials[1 + np.arange(len(nudged)), nudged] += _NUDGE
+        own = np.r_[True, _OF_WAVES[nudged]]
+        moments = waves(trials[own], self.window)[0][(np.cumsum(own) - 1) * own]
+        signals = sensed(trials, moments, self.window) * self._gain(unknowns)
+        columns = np.empty((len(unknowns), signals.shape[1]))
+        columns[nudged] = (signals[1:] - signals[0]) / _NUDGE
         columns[self._gains] = self._gain_shapes * signals[0]
-        return columns
-
-    def state_at(self, unknowns: Array, time_s: float) -> Array:
-        """The unknowns of START for a stretch whose origin is at this time."""
-        steps = round(time_s / STEP_S) + 1
-        arm = np.pad(self.stretch.arm, [(0, 0), (0, steps)])[:, :steps]
-        return waves(unknowns[None], arm)[1][0, :, :3].ravel()
-
-    def steepest(self, unknowns: Array) -> float:
-        """The largest wave in radians, times the steepening over kH."""
-        largest = np.abs(waves(unknowns[None], self.stretch.arm)[0]).max()
-        return float(largest * abs(unknowns[AT["steepening"]]) / np.exp(unknowns[AT["log_depth"]]))
+        return columns[wanted]
 
     def _gain(self, unknowns: Array) -> Array:
         return np.exp(unknowns[self._gains] @ self._gain_shapes)
 
 
-def waves(trials: Array, arm: Array) -> tuple[Array, Array]:
-    """`forward.slosh` for rows of unknowns."""
-    log_depth, steepening, log_eddies, lever = trials[:, AT["log_depth"] : AT["lever_s2"] + 1].T
-    depth = np.exp(log_depth)
-    tanks = [*slosh_of(trials), depth, steepening * 4 / (np.pi * depth), np.exp(log_eddies)]
+def _stepped(unknowns: Array, change: Array) -> Array:
+    """The same to first order as adding the change, but straight in the loads times the gain.
+
+    A rigid load that dwarfs the slosh would otherwise bend the valley in which the gain moves.
+    """
+    factor = max(1 + change[GAIN], 0.2)
+    moved = unknowns + change
+    moved[GAIN] = unknowns[GAIN] + np.log(factor)
+    moved[_RIGID] = (unknowns[_RIGID] * (1 + change[GAIN]) + change[_RIGID]) / factor
+    return moved
+
+
+def waves(trials: Array, window: FitWindow, until_s: float | None = None) -> tuple[Array, Array]:
+    """`forward.slosh` for rows of unknowns, through the window or until this time."""
+    tanks, arm = trials[:, [*range(AT["lever_s2"] + 1), AT["backlash_rad"]]].copy(), window.arm
+    (tanks[:, 0], tanks[:, 1]), tanks[:, 2] = slosh_of(trials), np.exp(tanks[:, 2])
+    tanks[:, 3] *= 4 / (np.pi * tanks[:, 2])
     starts = np.zeros((len(trials), 2, MODES))
     starts[:, :, :3] = trials[:, START].reshape(-1, 2, 3)
-    return forward.slosh(np.stack(tanks, axis=1), starts, arm[0] + lever[:, None] * arm[1])
+    if until_s is not None:
+        steps = round(until_s / window.step_s) + 1
+        arm = np.c_[arm[:, :steps], np.zeros((len(arm), max(steps - arm.shape[1], 0)))]
+    return forward.slosh(tanks, starts, np.ascontiguousarray(arm), window.step_s)
 
 
-def felt(trials: Array, moments: Array, arm: Array, times_s: Array) -> Array:
-    """`forward.felt` for rows of unknowns."""
-    (decay, omega), own = slosh_of(trials), trials.copy()
-    own[:, AT["memory"]] *= decay / omega
-    own[:, AT["log_dead_band"]] = np.exp(own[:, AT["log_dead_band"]])
-    return forward.felt(
-        np.concatenate([omega[:, None], own[:, _OF_SENSOR]], axis=1), moments, arm, times_s
+def sensed(trials: Array, moments: Array, window: FitWindow, times_s: Array | None = None) -> Array:
+    """`forward.sensed` for rows of unknowns, at the window's frames or at these times."""
+    (decay, omega), rigs = slosh_of(trials), trials.copy()
+    rigs[:, AT["reach_s2"]] += rigs[:, AT["lever_s2"]]
+    rigs[:, AT["lever_s2"]] = omega
+    rigs[:, AT["memory"]] *= decay / omega
+    rigs[:, AT["log_dead_band"]] = np.exp(rigs[:, AT["log_dead_band"]])
+    at_s = window.times_s if times_s is None else times_s
+    return forward.sensed(
+        rigs[:, AT["lever_s2"] : SHARED].copy(), moments, window.arm, window.step_s, at_s
     )

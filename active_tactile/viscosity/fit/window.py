@@ -1,94 +1,187 @@
-"""Consecutive shakes on one time axis, and what can be said of their signal with no model."""
+"""Consecutive shakes on one time axis, and what can be said of their signal with no slosh."""
 
+import copy
+import math
 from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.linalg import block_diag
+from scipy.interpolate import CubicSpline
 
-from active_tactile.features.signal import drift_basis
 from active_tactile.features.trace import ANGLE_STEP_S, Trace
-from active_tactile.viscosity.fit.forward import STEP_S, Array
-from active_tactile.viscosity.fit.ringdown import thinned
+from active_tactile.viscosity.fit import forward
+from active_tactile.viscosity.fit.unknowns import LONGEST_DELAY_S, Array
 
-MARGIN_S = 0.3  # of motion before and after the frames, for any delay
+_FRAME_S = 0.025  # Faster samples are averaged.
 _EDGE_S = 0.05  # A sensor's gain may still jump here, if its stamps are late.
 _DRIFT_DEGREE_EVERY_S = 5.0
-_SMOOTHING_S = 0.15
 _NEIGHBOURHOOD_S = 2.0
 _MISFIT_WEIGHT = 3.0
-_AROUND_S = np.linspace(-0.1, 0.1, 21)
-# Savitzky-Golay: the value and the second derivative of a local quartic.
-_SMOOTHERS = np.linalg.pinv(np.vander(_AROUND_S, 5, increasing=True))[[0, 2]] * [[1], [2]]
+_HIGHEST_TONE_HZ = 12.0
+# The angle is smoothed on a grid this much finer than the steps, by a local quartic over eight
+# steps (Savitzky-Golay). Its value, speed and acceleration follow.
+_FINE = 3
+_AROUND = np.arange(-4 * _FINE, 4 * _FINE + 1) / _FINE
+_SMOOTHERS = np.linalg.pinv(np.vander(_AROUND, 5, increasing=True))[:3] * [[1], [1], [2]]
+_PLAY_SHARE, _STILL_SHARE = 0.03, 0.01  # of the largest angle, and of the largest speed
+
+
+class Tone(NamedTuple):
+    """The steady sine that explains a series best, and the sum of squares that it takes out."""
+
+    frequency_hz: float
+    phase_rad: float
+    squares: float
 
 
 class FitWindow:
-    """Times count from MARGIN_S before the first trace. `signal` is without its drift."""
+    """Times count from `margin_s` before the first trace. `signal` is without its `drift`.
 
-    def __init__(self, traces: Sequence[Trace]) -> None:
-        self.first = traces[0]
-        times, signals = zip(*map(self._frames, traces), strict=True)
-        self.times_s = np.concatenate(times)
-        self.shake_of_frame = np.repeat(np.arange(len(times)), list(map(len, times)))
+    `before` is the trace that adjoins the first, which a late sensor still feels.
+    """
+
+    def __init__(self, traces: Sequence[Trace], step_s: float, before: Trace | None = None) -> None:
+        self.traces, self.step_s, self.tone_hz = traces, step_s, 0.0
+        # A ring-down's clock starts just before its first frame.
+        ringing_s = 2 * step_s - traces[0].times_s[0]
+        self.margin_s = ringing_s if traces[0].is_ring_down else LONGEST_DELAY_S
+        frames = [self._frames(trace) for trace in traces]
+        self.times_s, self._read, *wrench = np.concatenate(frames).T.copy()
+        self.wrench = np.transpose(wrench) if wrench else None
+        self.shake_of_frame = np.repeat(np.arange(len(frames)), list(map(len, frames)))
         self.interval_s = float(np.median(np.diff(self.times_s)))
-        degrees = (1 + int(np.ptp(own) / _DRIFT_DEGREE_EVERY_S) for own in times)
-        self.drift = block_diag(*map(drift_basis, times, degrees))
-        self.signal = self.less_drift(np.concatenate(signals))
-        self.arm = self._arm(traces)  # (2, steps): the angle and its acceleration
+        self.drift = self._polynomials = np.concatenate(list(self._drifts())).T
+        self.signal = self.less_drift(self._read)
+        self.arm = self._arm([before, *traces] if before else traces)
 
     def start_of(self, trace: Trace) -> float:
-        return trace.seconds_after(self.first) + MARGIN_S
+        return trace.seconds_after(self.traces[0]) + self.margin_s
+
+    def reading(self, signal: Array) -> Self:
+        """The same window with another signal."""
+        other = copy.copy(self)
+        other._read, other.signal = signal, self.less_drift(signal)
+        return other
+
+    def without(self, tone: Tone) -> Self:
+        """The same window with a steady tone, near this one, as part of the drift."""
+        phases = math.tau * tone.frequency_hz * self.times_s + tone.phase_rad
+        # The third column allows for an error in the frequency.
+        waves = np.c_[np.cos(phases), np.sin(phases), self.times_s * np.sin(phases)]
+        other = copy.copy(self)
+        other.drift, other.tone_hz = np.linalg.qr(np.c_[self._polynomials, waves])[0], tone[0]
+        return other.reading(self._read)
 
     def less_drift(self, series: Array) -> Array:
         return series - series @ self.drift @ self.drift.T
 
     def whitener(self, noise: Array) -> Callable[[Array], Array]:
         """What scales series by the noise, and then takes the drift out of them."""
-        basis = np.linalg.qr(self.drift / noise[:, None])[0]
-        return lambda series: series / noise - series / noise @ basis @ basis.T
+        basis = self.drift / noise[:, None]
+        dual = np.linalg.solve(basis.T @ basis, basis.T)
 
-    def noise(self, residuals: Array) -> Array:
-        """At each frame, the sensor's noise, raised where residuals are smooth and so hide more."""
+        def whiten(series: Array) -> Array:
+            scaled = series / noise
+            return scaled - scaled @ basis @ dual
+
+        return whiten
+
+    def white(self, residuals: Array) -> float:
+        """The deviation of the sensor's own noise."""
         # A third difference has 20 times the variance of white noise, and little of anything else.
-        white = np.mean(np.abs(np.diff(residuals, 3))) ** 2 * np.pi / 2 / 20
-        white = max(white, 1e-6 * self.signal.var(), 1e-30)
-        width = max(round(_SMOOTHING_S / self.interval_s), 1)
+        white = np.abs(np.diff(residuals, 3)).mean() * math.sqrt(math.pi / 2 / 20)
+        return max(white, 1e-3 * math.sqrt(self.signal @ self.signal / len(residuals)), 1e-15)
+
+    def noise(self, residuals: Array, omega_rad_s: float) -> Array:
+        """At each frame, the sensor's noise, raised where residuals are smooth and so hide more."""
+        white = self.white(residuals) ** 2
+        width = min(max(round(1 / omega_rad_s / self.interval_s), 2), 8)  # a radian of the slosh
         smooth = width * _running_mean(residuals, width) ** 2
         local = _running_mean(smooth, round(_NEIGHBOURHOOD_S / self.interval_s))
         return np.sqrt(white + _MISFIT_WEIGHT * np.maximum(local - 1.3 * white, 0))
 
     def motion(self, delays_s: Array) -> Array:
-        """(delays, 3, frames): the angle, its speed and its acceleration as a sensor feels them."""
-        steps_s, (angle, acceleration) = np.arange(self.arm.shape[1]) * STEP_S, self.arm
-        series = angle, np.gradient(angle, STEP_S), acceleration
-        felt_s = self.times_s - delays_s[:, None]
-        return np.stack([np.interp(felt_s, steps_s, each) for each in series], axis=1)
+        """(delays, 6, frames): the rows of `arm` as a sensor feels them."""
+        felt_s = (self.times_s - delays_s[:, None]).clip(0, self._spline.x[-1])
+        return self._spline(felt_s).swapaxes(1, 2)
 
-    def rigid_misfit(self) -> float:
-        """The sum of squares that is left by a body that only turns with the arm, at any delay."""
-        columns = self.less_drift(self.motion(np.linspace(-0.2, 0.2, 21)))
-        gram, right = columns @ columns.transpose(0, 2, 1), columns @ self.signal
-        weights = np.linalg.solve(gram + 1e-12 * np.eye(3), right[..., None])[..., 0]
-        return float(self.signal @ self.signal - (weights * right).sum(axis=1).max())
+    def tone(self, fitted: Array) -> Tone:
+        """In what this fit leaves of the signal, a tone that is part of the drift included."""
+        left = self._read - fitted
+        return self.peak(left - left @ self._polynomials @ self._polynomials.T)
 
-    def _frames(self, trace: Trace) -> tuple[Array, Array]:
-        inside = trace.times_s > trace.times_s[0] + _EDGE_S
-        times_s = trace.times_s[inside] + self.start_of(trace)
-        return thinned(times_s, trace.signal[inside], STEP_S)
+    def peak(self, residuals: Array) -> Tone:
+        places = np.round(self.times_s / self.step_s * _FINE).astype(int)
+        size = 2 << int(places[-1]).bit_length()
+        frequencies_hz = np.fft.rfftfreq(size, self.step_s / _FINE)
+        spectrum = np.fft.rfft(np.bincount(places, residuals), size)
+        inside = (frequencies_hz > 2 / self.times_s[-1]) & (frequencies_hz < _HIGHEST_TONE_HZ)
+        peak = np.argmax(np.abs(spectrum) * inside)
+        squares = 2 * abs(spectrum[peak]) ** 2 / len(residuals)
+        return Tone(float(frequencies_hz[peak]), float(np.angle(spectrum[peak])), float(squares))
+
+    @cached_property
+    def _spline(self) -> CubicSpline:
+        return CubicSpline(np.arange(self.arm.shape[1]) * self.step_s, self.arm.T)
+
+    def _frames(self, trace: Trace) -> Array:
+        """(frames, 2 or 8): time, signal and wrench. An average across a gap is left out."""
+        wrench = [] if trace.wrench is None else [trace.wrench]
+        rows = np.column_stack([trace.times_s + self.start_of(trace), trace.signal, *wrench])
+        rows = rows[trace.times_s >= trace.times_s[0] + _EDGE_S * (not trace.is_ring_down)]
+        interval_s = float(np.median(np.diff(self.traces[0].times_s)))
+        size = max(int(_FRAME_S / interval_s + 0.25), 1)
+        groups = rows[: len(rows) // size * size].reshape(-1, size, rows.shape[1])
+        whole = groups[:, -1, 0] - groups[:, 0, 0] <= (size + 1) * interval_s
+        return groups[whole].mean(axis=1)
+
+    def _drifts(self) -> list[Array]:
+        """For each shake, orthonormal polynomials that are zero outside it."""
+        drifts = []
+        for shake in np.unique(self.shake_of_frame):
+            own = self.shake_of_frame == shake
+            times_s = self.times_s[own] - self.times_s[own].mean()
+            terms = min(2 + int(np.ptp(times_s) / _DRIFT_DEGREE_EVERY_S), len(times_s))
+            drifts.append(np.zeros((terms, len(own))))
+            drifts[-1][:, own] = np.linalg.qr(np.vander(times_s, terms))[0].T
+        return drifts
 
     def _arm(self, traces: Sequence[Trace]) -> Array:
-        times, angles = [], []
-        for trace in traces:
-            # A trace begins a little after its shake, whose known shape fills the gap.
-            early_s = np.linspace(min(trace.onset_s, 0) - ANGLE_STEP_S, 0, 10, endpoint=False)
-            own_s = np.r_[early_s, np.arange(len(trace.even_angles_rad)) * ANGLE_STEP_S]
-            shake = trace.commanded or trace.shake
-            times.append(own_s + self.start_of(trace))
-            angles += [shake.motion(early_s - trace.onset_s)[0], trace.even_angles_rad]
-        around_s = np.arange(0, self.times_s[-1] + MARGIN_S, STEP_S) + _AROUND_S[:, None]
-        return _SMOOTHERS @ np.interp(around_s, np.concatenate(times), np.concatenate(angles), 0, 0)
+        """(6, steps): the angle, its speed and its acceleration; then the slack within a backlash,
+        that slack's acceleration, and the sign of the speed.
+        """
+        steps = math.ceil((self.times_s[-1] + LONGEST_DELAY_S) / self.step_s)
+        fine_s = (np.arange((steps + 8) * _FINE) / _FINE - 4) * self.step_s
+        angles = sum(_angles(trace, fine_s - self.start_of(trace)) for trace in traces) + 0 * fine_s
+        speeds = np.gradient(_running_mean(angles, 2 * _FINE + 1))
+        signs = np.tanh(speeds / (_STILL_SHARE * np.abs(speeds).max() + 1e-30))
+        slack = forward.slack(angles, _PLAY_SHARE * np.abs(angles).max() + 1e-30)
+        around = np.lib.stride_tricks.sliding_window_view([angles, slack], len(_AROUND), axis=1)
+        smooth = around[:, ::_FINE] @ _SMOOTHERS.T / self.step_s ** np.arange(3)
+        sharp = [
+            _running_mean(each, _FINE)[4 * _FINE : -4 * _FINE : _FINE] for each in (slack, signs)
+        ]
+        return np.array([*smooth[0].T, sharp[0], smooth[1, :, 2], sharp[1]])
+
+
+def _angles(trace: Trace, times_s: Array) -> Array:
+    """Zero outside the trace's shake. It may begin late, and the known shape fills that gap."""
+    measured = trace.even_angles_rad
+    if not len(measured):
+        return np.zeros_like(times_s)
+    early = max(math.ceil(-trace.onset_s / ANGLE_STEP_S), 0) + 2
+    own_s = np.arange(-early, len(measured)) * ANGLE_STEP_S
+    shape = (trace.commanded or trace.shake).motion(own_s - trace.onset_s)[0]
+    seen = slice(early, early + min(len(measured), 20))
+    gain = shape[seen] @ measured[:20] / (shape[seen] @ shape[seen] + 1e-30)
+    spline = CubicSpline(own_s, np.r_[np.clip(gain, 0, 1.5) * shape[:early], measured])
+    angles, inside = np.zeros_like(times_s), (times_s >= own_s[0]) & (times_s <= own_s[-1])
+    angles[inside] = spline(times_s[inside])
+    return angles
 
 
 def _running_mean(series: Array, width: int) -> Array:
     width = min(width, len(series))
     means = np.convolve(series, np.ones(width) / width, "valid")
-    return np.pad(means, [((width - 1) // 2, width // 2)], "edge")
+    return means[(np.arange(len(series)) - (width - 1) // 2).clip(0, len(means) - 1)]

@@ -1,0 +1,141 @@
+"""What a fit says of the run: the slosh, how sure it is, and the figures that the checks need."""
+
+import numpy as np
+
+from active_tactile.viscosity.fit import wrench
+from active_tactile.viscosity.fit.features import RunValues
+from active_tactile.viscosity.fit.solver import GAIN, Solution, waves
+from active_tactile.viscosity.fit.unknowns import (
+    AT,
+    LEARNT,
+    SHARED,
+    Array,
+    slosh_of,
+)
+from active_tactile.viscosity.fit.views import Views
+
+# What the model gets wrong even where it fits well. Steep waves err in the decay, in 1/s, by this
+# polynomial of their steepness. Beyond this damping ratio, little but ω²/γ shows.
+_STEEP_ERROR = (1.0, 0.0, 0.02, 0.0)
+_SLUGGISH, _SLUGGISH_ERROR = 0.7, 0.4
+# Real eddies do not grow just as the wave does, so this share of their loss may be linear, or less.
+_OTHER_ERROR = 0.1
+# Rubber's hysteresis can pass for a slosh with this share of the power, for each unit of it.
+_FALSE_SLOSH = 0.05
+_BEYOND_A_TONE = 4.0
+_FELT_CHI_SQUARED = 40.0
+_HYSTERESIS = slice(AT["narrow_hysteresis"], AT["wide_hysteresis"] + 1)
+_BOUNDED = [1, AT["delay_s"]]
+
+
+def summary(views: Views, earlier: RunValues | None, last: RunValues | None) -> RunValues:
+    """`earlier` is the run as the window before ended, and `last` as it was one shake ago."""
+    solution = views.solution
+    solver, window, unknowns = solution.solver, solution.solver.window, solution.unknowns
+    omega, delay_s = float(slosh_of(unknowns)[1]), float(unknowns[AT["delay_s"]])
+    tilts = waves(unknowns[None], window)[0][0]
+    steps_s = np.arange(len(tilts)) * window.step_s
+    tilt, flow = (
+        np.interp(window.times_s - delay_s, steps_s, each)
+        for each in (tilts, np.gradient(tilts, window.step_s) / omega)
+    )
+    largest = max(np.abs(tilts).max(), earlier.largest_wave_rad if earlier else 0)
+    disagreement, shown = views.disagreement(np.hypot(tilt, flow))
+    step, covariance = views.with_losses_positive()
+    # A fit that has not settled is moved no further than its errors allow.
+    reach = 3 * np.sqrt(np.diag(views.whole.covariance))
+    best = unknowns + step.clip(-reach, reach)
+    decay = float(slosh_of(unknowns)[0] + np.exp(unknowns[0]) * (best[0] - unknowns[0]))
+    scales = np.array([np.exp(unknowns[0]), 1])
+    covariance = (covariance[:2, :2] + np.outer(shown, shown)) * np.outer(scales, scales)
+    eddies, friction = best[[AT["eddies_per_s_rad"], AT["contact_line_rad_per_s"]]].clip(0)
+    other = 8 / (3 * np.pi) * eddies * largest + friction / max(largest, 1e-3)
+    covariance += _model_errors(unknowns, largest) + np.diag([_OTHER_ERROR * other, 0]) ** 2
+    stds = np.sqrt(np.diag(covariance))
+
+    power, white = window.signal @ window.signal + 1e-30, solution.white
+    left = solution.residuals @ solution.residuals
+    departures = unknowns[2:SHARED] - solver.hypothesis.rig.means(unknowns[:2])
+    departures = (departures / solver.hypothesis.rig.spreads)[: LEARNT - 2]
+    evidence = _slosh_evidence(solution) + (earlier.slosh_evidence if earlier else 0)
+    at_bound = (unknowns[_BOUNDED] == solver.bounds[:, _BOUNDED]).any(axis=0)
+    run = RunValues(
+        decay_per_s=max(decay, 0.0),
+        resonance_hz=float(slosh_of(best)[1]) / (2 * np.pi),
+        decay_std_per_s=stds[0],
+        log_resonance_std=stds[1],
+        correlation=covariance[0, 1] / stds.prod(),
+        noise_rad=0.0,
+        unexplained=solution.misfit,
+        # Once detected, slosh stays detected, though a later splash may spoil the fit.
+        slosh_evidence=max(evidence, last.slosh_evidence if last else 0),
+        rig_surprise=float(departures @ departures),
+        other_decay_per_s=other,
+        tone_hz=window.tone_hz,
+        disagreement=disagreement,
+        uncaused=min(views.uncaused() / power, solution.misfit),
+        on_bound=float(at_bound.argmax() + 1) * at_bound.any(),
+    )
+    if window.wrench is not None:
+        run = run._replace(**wrench.loads(solution, window.wrench, tilt))
+        if earlier:
+            run = run._replace(**{name: getattr(earlier, name) for name in _FORCE})
+    trace = window.traces[-1]
+    if trace.is_ring_down:
+        return run._replace(slosh_n_per_rad=0.0, level=0.0, level_std=0.0, lever_m=0.0)
+    ended_s = window.start_of(trace) + trace.onset_s + trace.shake.period_s
+    level, speed = waves(unknowns[None], window, ended_s)[1][0, :, 0]
+    felt = (power - left) / white**2 > _FELT_CHI_SQUARED or (last and not last.unfelt)
+    return run._replace(
+        noise_rad=white * np.sqrt(window.interval_s) / np.exp(unknowns[GAIN]),
+        wave_rad=np.hypot(level, speed),
+        wave_phase_rad=np.arctan2(speed, level),
+        largest_wave_rad=largest,
+        delay_s=delay_s,
+        unfelt=float(not felt),
+    )
+
+
+_FORCE = ("force_x_n", "force_y_n", "force_z_n")
+
+
+def _model_errors(unknowns: Array, largest_rad: float) -> Array:
+    """The covariance of the decay and the logarithm of the resonance that no misfit shows."""
+    decay, omega = slosh_of(unknowns)
+    steepness = largest_rad * abs(unknowns[AT["steepening"]]) / np.exp(unknowns[AT["log_depth"]])
+    steep = np.array([np.polyval(_STEEP_ERROR, steepness) / (1 + max(decay, 0)), 0])
+    sluggish = _SLUGGISH_ERROR * max(decay / omega - _SLUGGISH, 0) * np.array([decay, 0.5])
+    return np.outer(steep, steep) + np.outer(sluggish, sluggish)
+
+
+def _slosh_evidence(solution: Solution) -> float:
+    """How much worse a body fits that only turns with the arm, in chi-squared."""
+    window, left = solution.solver.window, solution.residuals @ solution.residuals
+    hysteresis = abs(solution.unknowns[_HYSTERESIS].sum())
+    left += _FALSE_SLOSH * hysteresis * (window.signal @ window.signal)
+    if window.traces[0].is_ring_down:
+        gained = window.signal @ window.signal - left
+    else:
+        # A steady tone would pass for a thin liquid, though it explains much of a real one too.
+        rigid = _left_by_rigid_body(solution)
+        gained = rigid @ rigid - left
+        gained = min(gained, _BEYOND_A_TONE * (gained - window.peak(rigid).squares))
+    return max(float(gained / np.mean(solution.noise**2)), 0.0)
+
+
+def _left_by_rigid_body(solution: Solution) -> Array:
+    """It is felt at any delay, and may do all that the hypothesis allows: sway, creep or rub."""
+    solver, window = solution.solver, solution.solver.window
+    delays_s = solution.unknowns[AT["delay_s"]] + window.step_s * np.arange(-8, 9)
+    moved = window.less_drift(window.motion(delays_s))
+    rows = [0, 2, *[1] * bool(solver.free[AT["quick_creep"]])]
+    rows = slice(None) if solver.free[AT["sliding_friction"]] else rows
+    sway = [moved[:-2, 2:3] + moved[2:, 2:3]] * bool(solver.free[AT["second_tap"]])
+    columns = np.concatenate([moved[1:-1, rows], *sway], axis=1)
+    sizes = np.linalg.norm(columns[0], axis=1, keepdims=True) + 1e-30
+    columns = columns / sizes
+    gram, right = columns @ columns.swapaxes(1, 2), columns @ window.signal
+    weights = np.linalg.solve(gram + 1e-12 * np.eye(len(sizes)), right[..., None])[..., 0]
+    best = (weights * right).sum(axis=1)[1:-1].argmax() + 1
+    near = np.vstack([columns[best], weights[best] @ columns[[best - 1, best + 1]]]).T
+    return window.signal - near @ np.linalg.lstsq(near, window.signal, rcond=None)[0]

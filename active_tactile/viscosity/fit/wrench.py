@@ -1,0 +1,73 @@
+"""A wrist's force and torque in any frame: the direction of the slosh, and the rigid load."""
+
+import numpy as np
+
+from active_tactile.features.trace import Trace
+from active_tactile.sensors.channels import noise_of
+from active_tactile.viscosity.fit.solver import Solution
+from active_tactile.viscosity.fit.unknowns import AT, Array
+from active_tactile.viscosity.fit.window import FitWindow
+
+_GRAVITY = 9.81
+_STANDS_OUT = 6.0  # times the scatter of noise's principal components
+
+
+def slosh_direction(window: FitWindow, wrench: Array) -> Array:
+    """Weights for the six channels that give the slosh with the least noise, and a signal near 1.
+
+    The slosh pushes along one direction, which is the principal one of what a rigid body does not
+    explain. Where that is lost in the noise, the rigid load's own direction takes its place.
+    """
+    noise = noise_of(_first_wrench(window.traces[0]))
+    whole = window.less_drift((wrench - wrench[0]).T) / noise[:, None]
+    moved = window.motion(np.array([-1.0, 1.0, 3.0]) * window.step_s)[:, :3]
+    rigid = window.less_drift(moved.reshape(-1, len(wrench)))
+    left = whole - np.linalg.lstsq(_unit(rigid).T, whole.T, rcond=1e-6)[0].T @ _unit(rigid)
+    # Neighbouring frames share the slosh, and not their noise.
+    own, total = (each[:, 1:] @ each[:, :-1].T for each in (left, whole))
+    scatter = _STANDS_OUT * np.sqrt(whole.size)
+    mixed = own + total * scatter / max(np.trace(total), scatter)
+    direction = np.linalg.eigh(mixed + mixed.T)[1][:, -1]
+    return direction / noise / ((direction @ whole).std() or 1.0)
+
+
+def loads(solution: Solution, wrench: Array, wave: Array) -> dict[str, float]:
+    """The fields of RunValues that need a wrench. `wave` is the surface's tilt at each frame.
+
+    A rigid load of mass M, a distance d below a level axis, pushes sideways by M(gφ + dφ″).
+    """
+    window = solution.solver.window
+    moved = window.motion(solution.unknowns[[AT["delay_s"]]])[0]
+    columns = window.less_drift(np.array([moved[0], moved[2], wave]))
+    covariance = np.linalg.pinv(_unit(columns) @ _unit(columns).T, rcond=1e-10)
+    sizes = np.linalg.norm(columns, axis=1) + 1e-30
+    signals = window.less_drift(wrench.T)
+    weights = covariance @ _unit(columns) @ signals.T / sizes[:, None]
+    left = signals - weights.T @ columns
+    noise = np.abs(np.diff(left, 3)).mean(axis=1) * np.sqrt(np.pi / 2 / 20)
+    noise *= np.sqrt(np.mean(solution.noise**2)) / solution.white  # A misfit hides slosh as well.
+    force_noise = float(np.sqrt(np.mean(noise[:3] ** 2)))
+    (swing, push, slosh), turning = weights[:, :3], weights[1, 3:]
+    first = window.shake_of_frame == 0
+    rocked = np.array([moved[0], moved[2]])[:, first].mean(axis=1)
+    force = wrench[first, :3].mean(axis=0) - rocked @ weights[:2, :3]
+    weight = max(np.linalg.norm(force), np.linalg.norm(swing), 1e-30)
+    axis = turning**2 / (turning @ turning) if turning.any() else np.full(3, 1 / 3)
+    return {
+        **dict(zip(("force_x_n", "force_y_n", "force_z_n"), force.tolist(), strict=True)),
+        "force_noise_n": force_noise * np.sqrt(window.interval_s),
+        "torque_noise_nm": np.sqrt(axis @ noise[3:] ** 2 * window.interval_s),
+        "level": np.linalg.norm(swing) / weight,
+        "level_std": min(force_noise * np.sqrt(covariance[0, 0]) / sizes[0] / weight, 1.0),
+        "lever_m": _GRAVITY * (push @ swing) / (swing @ swing + 1e-30),
+        "slosh_n_per_rad": float(np.linalg.norm(slosh)),
+    }
+
+
+def _first_wrench(trace: Trace) -> Array:
+    assert trace.wrench is not None
+    return trace.wrench
+
+
+def _unit(rows: Array) -> Array:
+    return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-30)
