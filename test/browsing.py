@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 PHONE = {"viewport": {"width": 375, "height": 667}, "has_touch": True, "is_mobile": True}
+PHONE_ON_ITS_SIDE = PHONE | {"viewport": {"width": 667, "height": 331}}
 LAPTOP = {"viewport": {"width": 1366, "height": 657}}
 _NOTE_COMMANDS = """{
   const send = WebSocket.prototype.send;
@@ -44,6 +45,30 @@ def visiting(browser, url, fake_clock=False, **device):
         yield page
     assert not errors
     assert all(request.startswith(url) for request in requests)
+
+
+def is_uncovered(locator):
+    """Whether all of it is on screen, with nothing on top of any corner."""
+    return locator.evaluate("""(element) => {
+        const { left, right, top, bottom } = element.getBoundingClientRect();
+        return [left + 4, right - 4].every((x) => [top + 4, bottom - 4].every((y) =>
+            element.contains(document.elementFromPoint(x, y))));
+    }""")
+
+
+def note_changes(page, selector):
+    """Returns a function that gives each text that the element has shown from now on."""
+    notes = page.locator(selector).evaluate_handle("""(element) => {
+        const texts = [];
+        const note = () => {
+            const text = element.hidden ? "" : element.textContent.trim();
+            if (text !== texts.at(-1)) texts.push(text);
+        };
+        const all = { attributes: true, childList: true, subtree: true };
+        new MutationObserver(note).observe(element, all);
+        return texts;
+    }""")
+    return lambda: list(filter(None, notes.json_value()))
 
 
 def double_press(page, selector):

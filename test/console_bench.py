@@ -10,10 +10,11 @@ from urllib.parse import urlsplit
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.node import Node
 from rclpy.task import Future
+from std_srvs.srv import Trigger
 
 from active_tactile.action import EstimateViscosity
 from active_tactile.console import pages, server
-from active_tactile.msg import Heartbeat, Run
+from active_tactile.msg import Heartbeat, Run, Tare
 from active_tactile.nodes.bridges import motion
 from active_tactile.nodes.interfaces import task_topics, topics
 from active_tactile.nodes.support.health import BEAT_S, wall_timer
@@ -50,8 +51,11 @@ class ScriptedStack(Node):
         super().__init__("scripted", **options)
         self.nodes = {"action_selector": ("", "{}"), "belief_estimator": ("", "{}")}
         self.run, self.goals, self.leases = Run(), [], []
-        sent = (topics.HEARTBEAT, topics.RUN, topics.BELIEF, topics.INFORMATION, topics.FRAMES)
-        self._outputs = {one.name: one.publisher(self) for one in (*sent, task_topics.MODEL)}
+        sent = (topics.HEARTBEAT, topics.LAST_RUN, topics.BELIEF, topics.INFORMATION)
+        sent += (topics.FRAMES, topics.TARED, task_topics.MODEL, task_topics.RUN)
+        self._outputs = {one.name: one.publisher(self) for one in sent}
+        self.tare, self.tare_refusal = None, ""
+        self.create_service(Trigger, topics.TARE.name, self._on_tare)
         self._cancelled = Future()
         LEASE.subscribe(self, self.leases.append)
         self._server = ActionServer(
@@ -69,18 +73,27 @@ class ScriptedStack(Node):
 
     def send(self, topic, message):
         until(self._outputs[topic.name].get_subscription_count)
+        self.publish(topic, message)
+
+    def publish(self, topic, message):
         self._outputs[topic.name].publish(message)
 
     def end(self, run_id, **fields):
         self.run = Run(run_id=run_id, model_hash="a", **fields)
-        self.send(topics.RUN, self.run)
+        self.publish(topics.LAST_RUN, self.run)
 
     def _beat(self):
         for node, (problem, setup) in self.nodes.copy().items():
             beat = Heartbeat(node=node, problem=problem, setup=setup, clock_s=time.monotonic())
-            self._outputs[topics.HEARTBEAT.name].publish(beat)
+            self.publish(topics.HEARTBEAT, beat)
+        if self.tare:
+            self.publish(topics.TARED, self.tare)
         if self.run.running and "action_selector" in self.nodes:
-            self._outputs[topics.RUN.name].publish(self.run)
+            self.publish(topics.LAST_RUN, self.run)
+
+    def _on_tare(self, request, response):
+        self.tare = None if self.tare_refusal else Tare(age_s=7.0)
+        return Trigger.Response(success=not self.tare_refusal, message=self.tare_refusal)
 
     async def _execute(self, handle):
         self.goals.append(handle.request)

@@ -123,7 +123,7 @@ class _Session:
     def _grasp(self, grasp: _Grasp, later: list[_Grasp]) -> None:
         client, operator = self._client, self._operator
         began_s = time.monotonic()
-        self._mount(f"the bottle of {describe(grasp.specimen)}")
+        self._mount(f"the container of {describe(grasp.specimen)}")
         operator.confirm(confirmations.SHAKE)
         client.wait_until_ready()
         self._check_setup()

@@ -19,7 +19,14 @@ from typing import Any
 
 from active_tactile.errors import InputError
 
-_OPTIONS = ("viscosity", "fill", "bottle", "temperature")
+# The command's options, and the form's words for them.
+_OPTIONS = {
+    "viscosity": "Liquids",
+    "fill": "Fills",
+    "container": "Container",
+    "temperature": "Temperature",
+    "minutes": "Minutes",
+}
 _MOST_LINES = 200
 
 
@@ -32,8 +39,11 @@ def record_options(form: Mapping[str, Any]) -> list[str]:
     if form.get("plan"):
         return [*options, "--plan"]
     if not re.fullmatch(r"\w[\w .-]{0,99}", texts["bag"]):
-        raise InputError("Name the bag with letters, digits, spaces, dots and dashes.")
-    return [*options, f"--output={Path.cwd() / texts['bag']}", *["--resume"] * ("resume" in form)]
+        raise InputError("Name the recording with letters, digits, spaces, dots and dashes.")
+    bag = Path.cwd() / texts["bag"]
+    if os.path.lexists(bag) and "resume" not in form:
+        raise InputError(f"{bag} exists: choose another name, or tick that it was interrupted.")
+    return [*options, f"--output={bag}", *["--resume"] * ("resume" in form)]
 
 
 class Calibration:
@@ -48,6 +58,8 @@ class Calibration:
         self._input = self._child.stdin
         os.set_blocking(self._input.fileno(), False)
         self._lines: deque[dict[str, Any]] = deque(maxlen=_MOST_LINES)
+        self._is_plan, self._has_asked = "--plan" in options, False
+        self.stopped_because = ""
         self._question: dict[str, Any] | None = None
         self._reader = threading.Thread(target=self._read, daemon=True)
         self._reader.start()
@@ -72,7 +84,7 @@ class Calibration:
 
     def end(self, reason: str) -> None:
         if self.is_running and not self._input.closed:
-            self._lines.append({"text": f"Stopped: {reason}.", "warning": True})
+            self.stopped_because = reason
         self._input.close()
 
     def wait(self, timeout_s: float) -> None:
@@ -81,7 +93,11 @@ class Calibration:
     def view(self) -> dict[str, Any]:
         running = self.is_running
         return {
+            "id": self._child.pid,
             "running": running,
+            "begun": self._has_asked,
+            "plan": self._is_plan,
+            "stopped_because": self.stopped_because,
             "question": self._question if running and not self._input.closed else None,
             "lines": list(self._lines.copy()),
         }
@@ -98,6 +114,7 @@ class Calibration:
                 said = json.loads(text) if text.startswith('{"') else _plain(text)
                 if "action" in said:
                     self._question = said | {"id": f"{self._child.pid}-{number}"}
+                    self._has_asked = True
                 else:
                     self._lines.append(said)
         if self._child.wait() < 0:
@@ -105,6 +122,10 @@ class Calibration:
 
 
 def _plain(text: str) -> dict[str, Any]:
-    """The plan, the summary or an error, which the command prints as it always does."""
+    """The plan, the summary or an error, in which the form's fields stand for the options."""
     error = text.removeprefix("active-tactile: ")
-    return {"text": error, "warning": error != text}
+    if error == text:
+        return {"text": text, "warning": False}
+    error = re.sub(r"^argument | \(see `.*--help`\)$", "", error)
+    error = re.sub(r"--(\w+)", lambda it: _OPTIONS.get(it[1], it[0]), error)
+    return {"text": error, "warning": True}

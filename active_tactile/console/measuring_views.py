@@ -7,10 +7,12 @@ import numpy as np
 from contourpy import contour_generator
 from numpy.typing import ArrayLike
 
+from active_tactile.console.container_view import container_view
 from active_tactile.console.task_views import View, fields
 from active_tactile.hardware.sdh.pads import COLUMNS, PADS
 from active_tactile.probing import Estimate
 from active_tactile.probing.reading import JointDensity, Measurement
+from active_tactile.viscosity import results
 
 REGIONS = (0.95, 0.8, 0.5)
 _UNSHOWN_TAIL = 0.002
@@ -19,20 +21,23 @@ _CURVE_POINTS = 160
 _SIGNAL_S, _SIGNAL_POINTS_PER_S = 45.0, 40
 
 
-def belief(measurement: Measurement, joint: JointDensity | None) -> View:
+def belief(measurement: Measurement, joint: JointDensity | None, container: str = "") -> View:
     reading = measurement.reading
     classes = reading.classification
+    if any(one.is_unknown for one in list(reading.estimates.values())[:2]):
+        joint = None
     return {
-        "estimates": [_estimate(estimate) for estimate in reading.estimates.values()],
+        "contents": reading.contents,
+        "container": container_view(container, reading),
+        "estimates": [_estimate(one) for one in reading.estimates.values() if not one.is_unknown],
         "classes": classes
         and {
             "title": classes.quantity.title,
             "ranked": sorted(classes.probabilities.items(), key=lambda item: -item[1]),
         },
         "regions": [_outlines(joint, mass) for mass in REGIONS] if joint else [],
-        "causes": reading.causes,
-        "notes": reading.notes,
-        "temperature_c": reading.temperature_c,
+        "causes": results.warnings(reading),
+        "notes": results.notes(reading),
         "shakes": len(measurement.shakes),
         "seconds": measurement.seconds,
     }
@@ -40,11 +45,14 @@ def belief(measurement: Measurement, joint: JointDensity | None) -> View:
 
 def _estimate(estimate: Estimate) -> View:
     quantity, (low, high) = estimate.quantity, estimate.interval
+    value = {"low": high, "high": low}.get(estimate.open_end, estimate.value)
+    doubt = f"95% interval: {quantity.span(low, high)}" if low < high else "as given"
     view = fields(quantity, "name", "title", "unit", "logarithmic", "is_share") | {
         "value": estimate.value,
         "interval": estimate.interval,
-        "text": quantity.with_unit(quantity.number(estimate.value, high - low)),
-        "doubt": f"95% interval: {quantity.span(low, high)}" if low < high else "as given",
+        "bound": {"low": "at most", "high": "at least"}.get(estimate.open_end, ""),
+        "text": quantity.with_unit(quantity.number(value, high - low)),
+        "doubt": "only this bound is known" if estimate.open_end else doubt,
     }
     if len(estimate.states) < 2:
         return view

@@ -13,16 +13,25 @@ _QUESTION_FIELDS = (
     *("id", "kind", "text", "after", "options", "answers", "labels"),
     *("closed_because", "closed_text"),
 )
+_STATEMENT_FIELDS = (
+    *("number", "kind", "options", "text", "answer", "answers", "labels", "in_file", "conflict"),
+)
 _RUN_FIELDS = (
     *("following", "step_id", "done", "ready", "remaining", "skipped", "next_step"),
-    *("next_probability", "finished", "remark"),
+    *("next_probability", "finished", "remark", "wanted", "started", "started_by"),
 )
 
 
 def task(model: Any) -> View:
     return fields(model, *_MODEL_FIELDS) | {
         "next_interval": list(model.next_interval),
-        "prerequisites": _arrows(model.prerequisites),
+        "order": _arrows(model.order),
+        "choices": [
+            {"branches": [branch.steps for branch in one.branches], "required": one.required}
+            for one in model.choices
+        ],
+        "rules": [fields(rule, "text", "told") for rule in model.rules],
+        "statements": [fields(one, *_STATEMENT_FIELDS) for one in model.statements],
         "habits": _arrows(model.habits),
         "recent": [fields(one, "number", "steps") for one in model.recent],
     }
@@ -33,7 +42,8 @@ def question(message: Any, now_s: float) -> View:
 
 
 def following(run: Any) -> View:
-    return fields(run, *_RUN_FIELDS)
+    broken = [fields(rule, "text", "steps") for rule in run.broken]
+    return fields(run, *_RUN_FIELDS) | {"broken": broken}
 
 
 def fields(message: Any, *names: str) -> View:

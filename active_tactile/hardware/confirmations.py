@@ -8,14 +8,15 @@ class Confirmation(NamedTuple):
     action: str  # What agreeing does, as a button says it.
 
 
-RELEASE = Confirmation("The hand will let go. Take hold of the bottle.", "Open the hand")
+RELEASE = Confirmation("The hand will let go. Take hold of the container.", "Open the hand")
 SHAKE = Confirmation("The arm will move. Let go, and see that all stand clear.", "Move the arm")
+TARE = Confirmation("See that the hand is empty, and in the pose of the run to come.", "Weigh it")
 
 
-def grasp(bottle: str = "the bottle") -> Confirmation:
-    request = f"Hold {bottle} in the hand, on its side, with your own fingers clear."
+def grasp(container: str = "the container") -> Confirmation:
+    request = f"Hold {container} in the hand as it will be shaken, with your own fingers clear."
     return Confirmation(request, "Close the hand")
 
 
-def mount(bottle: str) -> Confirmation:
-    return Confirmation(f"Fix {bottle} to the arm, on its side.", "Go on")
+def mount(container: str) -> Confirmation:
+    return Confirmation(f"Fix {container} to the arm as it will be shaken.", "Go on")

@@ -1,5 +1,6 @@
 """Shows the graph in a browser, and turns the page's buttons into service calls and goals."""
 
+import time
 from collections import deque
 from dataclasses import dataclass
 from typing import Any
@@ -15,10 +16,13 @@ from active_tactile.nodes.bridges.measuring import Measuring
 from active_tactile.nodes.bridges.motion import Motion
 from active_tactile.nodes.bridges.teaching import Teaching
 from active_tactile.nodes.settings.parameters import declare, parameter
-from active_tactile.nodes.support.health import BEAT_S, wall_timer
+from active_tactile.nodes.support.health import BEAT_S, is_starting, wall_timer
 from active_tactile.nodes.support.process import spin
+from active_tactile.sensors.wrench import Wrench
 
 _PAGE_BEAT_S = 0.2
+_ROLL_CALL_S = 2.0  # `ros2 launch` allows 5 s before it sends a harder signal.
+_SHOWN_SETUP = ("rig", "only_records", "simulated_contents")
 _EXPIRED = "It took too long on its way, so it was not done."
 
 
@@ -48,18 +52,39 @@ class Console(Node):
         self._closing = False
         self._on_tick()
         wall_timer(self, BEAT_S, self._on_tick)
-        wall_timer(self, _PAGE_BEAT_S, self._server.beat)
+        wall_timer(self, _PAGE_BEAT_S, self._beat)
         self.url = self._server.url
         # Not through the logger, whose /rosout would hand the token to the whole network.
         print(f"The console is at {self.url}", flush=True)
 
     def destroy_node(self) -> None:
         self._closing = True
-        self._motion.close()
+        self._bridge.stack.call_roll()
+        self._motion.close(self._find_crash)
+        self._server.publish("run", self._measuring.run.view())
+        self._server.publish("status", self._status())
+        self._motion.destroy()
         self._server.close()
         super().destroy_node()
 
+    def _find_crash(self) -> str:
+        """A launch ends all its nodes once one has died, and does not tell them which."""
+        stack, deadline = self._bridge.stack, time.monotonic() + _ROLL_CALL_S
+        if not self._server.pages:
+            return ""
+        while stack.unaccounted and time.monotonic() < deadline:
+            self.executor.spin_once(timeout_sec=0.02)
+        stack.crashed |= stack.unaccounted
+        return " and ".join(sorted(stack.crashed)) + " crashed" if stack.crashed else ""
+
+    def _beat(self) -> None:
+        if not self._bridge.was_stalled:
+            self._server.beat()
+
     def _on_tick(self) -> None:
+        if self._bridge.was_stalled:
+            self._bridge.skip_backlog()
+            self._measuring.run.resume()
         self._bridge.tick()
         self._measuring.tick(self._bridge.stack.tick())
         self._motion.tick()
@@ -76,11 +101,14 @@ class Console(Node):
             "measuring": ESTIMATOR in stack or "sdh_tactile" in stack or self._motion.arm.is_served,
             "can_start": self._motion.arm.is_served,
             "can_record": not any(rig in stack for rig in ("sim_rig", "gazebo_rig")),
+            "can_weigh": setup.get("sensor") == Wrench.kind,
             "busy": self._motion.is_busy,
             "hand": self._motion.hand.is_served
             and ("moving" if self._motion.hand.is_busy else grip),
-            "problems": stack.problems,
-        } | {name: str(setup.get(name, "")) for name in ("rig", "method", "only_records")}
+            "problems": [one for one in stack.problems if not is_starting(one)],
+            "starting": next(filter(is_starting, stack.problems), ""),
+            "crashed": sorted(stack.crashed),
+        } | {name: str(setup.get(name, "")) for name in _SHOWN_SETUP}
 
     def _on_request(self, request: Request) -> None:
         """Runs on the server's thread, and hands over to the executor's."""

@@ -13,6 +13,7 @@ from active_tactile.tables.numbers import is_number, parse_number
 from active_tactile.viscosity.quantities import FILL, VISCOSITY
 
 TEMPERATURE = "temperature_c"
+REPEATED = "repeated_because"  # of a grasp that failed, and that `record` asked for again
 _NAME = re.compile(r"[^\W\d]\w*")
 # Each with what it must be.
 _RANGES = {

@@ -8,6 +8,7 @@ from active_tactile.errors import InputError
 from active_tactile.features.grasp import Grasp
 from active_tactile.recordings.bag import Bag
 from active_tactile.recordings.bag_recording import BagRecording
+from active_tactile.recordings.labels import REPEATED
 from active_tactile.recordings.options import ReadOptions
 from active_tactile.recordings.paths import find_recordings, is_table
 from active_tactile.recordings.recording import Progress, Recording
@@ -51,6 +52,8 @@ def read_grasps(
             for grasp in recording.grasps(report):
                 if grasp.run_id in seen:
                     notify(f"{recording.name}: grasp {grasp.run_id} was read before; skipped")
+                elif why := grasp.labels.get(REPEATED):
+                    notify(f"{recording.name}: grasp {grasp.run_id} failed, so is left out: {why}")
                 else:
                     seen.add(grasp.run_id)
                     yield grasp.as_grasp()

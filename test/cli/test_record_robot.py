@@ -67,11 +67,11 @@ def test_an_interrupted_recording_resumes_where_it_stopped(tmp_path, namespace, 
         first.read_until("open the hand")
         assert bench.hand.joints.holding
         first.enter()
-        first.answer("bottle of 1 cSt")
+        first.answer("container of 1 cSt")
         first.read_until("stand clear")
         assert bench.emulator.controller.end_s < 0, "the arm waits for the operator"
         first.enter()
-        first.answer("open the hand", "bottle of 130 cSt", "stand clear")
+        first.answer("open the hand", "container of 130 cSt", "stand clear")
         bench.wait(bench.is_mid_shake)
         first.process.send_signal(signal.SIGINT)
         interrupted_s = time.monotonic()
@@ -82,7 +82,7 @@ def test_an_interrupted_recording_resumes_where_it_stopped(tmp_path, namespace, 
         assert "--resume" in first.seen
 
         second = operate(*command, "--resume")
-        second.answer("open the hand", "bottle of 130 cSt", "stand clear", "open the hand")
+        second.answer("open the hand", "container of 130 cSt", "stand clear", "open the hand")
         status, output = second.finish()
         assert (status, json.loads(output)["grasps"]) == (0, 2)
         assert not bench.hand.joints.motors_on
@@ -94,6 +94,22 @@ def test_an_interrupted_recording_resumes_where_it_stopped(tmp_path, namespace, 
     assert {"amplitude_rad", "sensitivity", "threshold", "grip_counts"} < set(setup)
 
 
+def test_a_grasp_that_must_be_repeated_is_not_trained_on(tmp_path, namespace, operate):
+    bag, notes = tmp_path / "bag", []
+    command = ["record", "--rig", "robot", "--viscosity", "1", "-o", bag, "--namespace", namespace]
+    with robot_bench(tmp_path, namespace, "iiwa_ros2", SHORT_SHAKES | PATIENT) as bench:
+        operator = operate(*command)
+        operator.answer("open the hand", "container of 1 cSt", "stand clear")
+        bench.wait(bench.is_mid_shake)
+        bench.hand.grip = 0.1
+        operator.read_until("must be repeated")
+        operator.read_until("open the hand")
+        operator.process.send_signal(signal.SIGINT)
+        operator.finish()
+    assert list(read_grasps([bag], notify=notes.append)) == []
+    assert any("failed, so is left out" in note for note in notes)
+
+
 def test_a_rig_with_no_hand_records_any_label_and_a_further_topic(tmp_path, namespace, operate):
     bag = tmp_path / "bag"
     command = ["record", "--rig", "robot", "--label", "mass_kg=0.6", "--grasps", 1, "--shakes", 0]
@@ -102,7 +118,7 @@ def test_a_rig_with_no_hand_records_any_label_and_a_further_topic(tmp_path, name
     arguments = {"namespace": namespace, "config": config, "sensor": "wrist", "dry_run": True}
     with launched("robot.launch.xml", arm="iiwa_ros2", **arguments):
         operator = operate(*command)
-        operator.answer("Fix the bottle of mass_kg 0.6", "stand clear")
+        operator.answer("Fix the container of mass_kg 0.6", "stand clear")
         assert operator.finish()[0] == 0, operator.seen
     assert "hand" not in operator.seen
     (grasp,) = read_grasps([bag])

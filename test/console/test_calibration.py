@@ -17,7 +17,8 @@ def test_the_plan_and_the_refusals_are_the_commands_own():
         calibration.wait(60)
     assert {"text": "  130 cSt, 70% full", "warning": False} in planned.view()["lines"]
     (error,) = refused.view()["lines"]
-    assert error["warning"] and "positive number of cSt" in error["text"]
+    assert error["warning"] and error["text"].startswith("Liquids: ")
+    assert "positive number of cSt" in error["text"] and "--help`" not in error["text"]
     with pytest.raises(InputError, match="no longer open"):
         planned.confirm("an old question")
 

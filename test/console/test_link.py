@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from active_tactile.msg import Run
 from active_tactile.nodes.console import Console, Settings
 from active_tactile.nodes.human_query import HumanQuery
-from browsing import LAPTOP, PHONE, double_press, visiting
+from browsing import LAPTOP, PHONE, double_press, is_uncovered, visiting
 from console_bench import TIMEOUT_S, Relay, ScriptedStack, Skipping, spinning, until
 
 
@@ -150,3 +150,4 @@ def test_a_tap_is_pending_until_it_is_saved_and_never_lost_in_silence(linked, st
     expect(page.get_by_role("button", name="bread")).to_be_enabled()
     expect(page.locator("#trail li")).to_have_text(["bread"])
     expect(page.locator("#notices li")).to_have_count(2)
+    assert is_uncovered(page.locator("#dismiss")) and is_uncovered(page.locator("#sentence"))

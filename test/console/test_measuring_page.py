@@ -1,26 +1,21 @@
-"""The measuring view in Chromium: against a scripted stack, and against the real ones."""
+"""The measuring view in Chromium, against a scripted stack."""
 
 import json
-import os
-import re
-import signal
-from contextlib import ExitStack, suppress
-from pathlib import Path
+from contextlib import ExitStack
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from active_tactile.msg import Features, Information, Run, Shake, TaskModel
+from active_tactile.msg import Features, Information, Run, Shake, TaskModel, TaskRun
 from active_tactile.nodes.console import Console
 from active_tactile.nodes.interfaces import beliefs, task_topics, topics
 from active_tactile.probing import Estimate, Quantity, Reading
 from active_tactile.probing.reading import Classification
-from browsing import PHONE, address_of, visiting
+from active_tactile.viscosity.quantities import FILL, VISCOSITY, VOLUME
+from browsing import PHONE, PHONE_ON_ITS_SIDE, is_uncovered, visiting
 from console_bench import TIMEOUT_S, ScriptedStack, spinning, until
-from graph_probe import PATIENCE_S
-from launching import launched
-from robot_bench import PATIENT, SHORT_SHAKES, config_file, robot_bench
 
 STATES = np.linspace(0, 2, 201)
 MASS = Estimate(
@@ -30,11 +25,11 @@ MASS = Estimate(
 
 @pytest.fixture
 def scripted(browser, stack):
-    def script(link_timeout_s=TIMEOUT_S):
+    def script(link_timeout_s=TIMEOUT_S, device=PHONE):
         script = stack.add(ScriptedStack)
         console = stack.add(Console, link_timeout_s=link_timeout_s)
         cleanup.enter_context(spinning(stack))
-        page = cleanup.enter_context(visiting(browser, console.url, **PHONE))
+        page = cleanup.enter_context(visiting(browser, console.url, **device))
         expect(page.locator("#run-state")).to_have_text("Ready.")
         return page, script
 
@@ -42,11 +37,11 @@ def scripted(browser, stack):
         yield script
 
 
-def measure(page, script, run_id, reading):
+def measure(page, script, run_id, reading, container=""):
     script.run = Run(run_id=run_id, running=True, model_hash="a")
     expect(page.locator("#run-state")).to_have_text("Shake 1…")
     fields = {"run_id": run_id, "method": "particle", "shakes": [Features(duration_s=2.0)]}
-    script.send(topics.BELIEF, beliefs.belief_message(reading, **fields))
+    script.send(topics.BELIEF, beliefs.belief_message(reading, container=container, **fields))
 
 
 def test_any_quantity_is_shown_and_a_doubtful_result_looks_like_one(scripted):
@@ -56,16 +51,16 @@ def test_any_quantity_is_shown_and_a_doubtful_result_looks_like_one(scripted):
     why = Information(run_id="sound", shake=Shake(frequency_hz=0.9), reason="it tells most")
     why.frequencies_hz, why.information_nats = [0.5, 0.9], [0.1, 0.4]
     script.send(topics.INFORMATION, why)
-    expect(page.locator("#information .chosen")).to_have_text("0.9 Hz: 0.4 nats")
+    expect(page.locator("#information .chosen")).to_have_text("0.9 Hz: 100% of the best")
     expect(page.locator("#choice")).to_contain_text("it tells most")
     script.end("sound", ending="enough", seconds=12.0)
     expect(state).to_have_text("Finished: enough.")
-    expect(page.locator("#result")).to_contain_text("Massparticle method")
+    expect(page.locator("#result")).to_contain_text("Massparticle filter")
     expect(page.locator("#time")).to_have_text("1 shake · 12.0 s of robot time")
     expect(value).to_have_text("0.6 kg")
     expect(value).to_have_css("font-weight", "650")
     expect(page.locator("#belief")).to_contain_text("mass (kg)")
-    expect(page.locator("#information .chosen, #bottle:visible, #doubt:visible")).to_have_count(0)
+    expect(page.locator("#information .chosen, #vessel:visible, #doubt:visible")).to_have_count(0)
 
     measure(page, script, "wild", Reading({"mass_kg": MASS}, causes=("check the <b>grip</b>",)))
     script.end("wild")
@@ -82,7 +77,7 @@ def test_any_quantity_is_shown_and_a_doubtful_result_looks_like_one(scripted):
     expect(page.locator("#doubt")).to_contain_text("Unfinished")
 
     script.nodes["action_selector"] = "", json.dumps({"only_records": "run `train` first"})
-    expect(page.locator("#problems")).to_have_text("Run train first.")
+    expect(page.locator("#problems")).to_contain_text("Run train first.")
     expect(page.locator("#problems code")).to_have_text("train")
     expect(page.locator("#start")).to_be_disabled()
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["viewport"]["width"]
@@ -102,11 +97,8 @@ def test_many_classes_keep_their_names_and_all_their_probability(scripted):
 
 def test_a_recording_promises_no_estimate(scripted):
     page, script = scripted()
-    script.nodes["belief_estimator"] = "", json.dumps({"method": "joint"})
-    expect(page.locator("#tags")).to_have_text("joint method")
     script.run = Run(run_id="recorded", running=True)
     expect(page.locator("#belief")).to_contain_text("Nothing is estimated")
-    expect(page.locator("#tags li")).to_have_count(0)
 
 
 def test_silence_is_shown_as_silence(scripted):
@@ -130,119 +122,108 @@ def test_silence_is_shown_as_silence(scripted):
     script.end("frozen")
     script.nodes.clear()
     expect(page.locator("#doubt")).to_contain_text("An earlier result")
-    expect(page.get_by_text("No measuring stack is running")).to_be_visible()
+    expect(page.get_by_text("Nothing that measures is running")).to_be_visible()
 
     script.send(task_topics.MODEL, TaskModel(steps=["boil"], repeats=["once"]))
+    script.send(task_topics.RUN, TaskRun())
     page.tap("#tab-teaching")
-    expect(page.get_by_text("human_query has fallen silent")).to_be_visible()
+    expect(page.get_by_text("human_query, is no longer running")).to_be_visible()
     expect(page.get_by_role("button", name="boil")).to_be_disabled()
 
 
-def test_a_simulated_run_is_watched_and_the_next_ends_with_the_launch(browser, namespace, tmp_path):
-    config = config_file(tmp_path, {"link_timeout_s": TIMEOUT_S})
-    options = {"namespace": namespace, "console": True, "config": config, "speed": 6, "fill": 0.4}
-    with (
-        launched("sim.launch.xml", separately=True, viscosity=130, **options) as launch,
-        visiting(browser, address_of(launch)) as page,
-    ):
-        state = page.locator("#run-state")
-        expect(state).to_have_text("Ready.")
-        expect(page.locator("#sample-kind")).to_contain_text("raw channel")
-        page.click("#start")
-        page.click("#agree")
-        expect(state).to_contain_text("Finished")
-        viscosity, fill = page.locator(".value").all_inner_texts()
-        assert 40 < float(viscosity.removesuffix(" cSt")) < 400
-        assert 25 < float(fill.removesuffix("%")) < 55
-        expect(page.locator("#sample-kind")).to_contain_text("the signal")
-        expect(page.locator("#tags li")).to_have_text(["simulated", "joint method"])
-        for picture in ("#bottle", "#belief .region", "#signal .fit", "#pads canvas"):
-            expect(page.locator(picture).first).to_be_visible()
-
-        page.click("#start")
-        page.click("#agree")
-        expect(state).to_contain_text("Shake")
-        launch.interrupt()
-        expect(page.locator("#connection")).to_have_text("Ended")
-        expect(state).to_have_text(re.compile("^(Stopped: .* was shut down|Out of touch|Finished)"))
+def test_a_normal_start_shows_no_fault(scripted):
+    page, script = scripted()
+    script.nodes["sdh_tactile"] = "sdh_tactile is still connecting to /dev/ttyUSB0", "{}"
+    expect(page.locator("#run-state")).to_contain_text("Getting ready")
+    expect(page.locator("#start")).to_be_disabled()
+    expect(page.locator(".warning:visible")).to_have_count(0)
+    script.nodes["sdh_tactile"] = "plug the cable in", "{}"
+    expect(page.locator("#problems")).to_contain_text("plug the cable in")
 
 
-def test_an_operator_releases_grasps_and_records(browser, namespace, tmp_path):
-    parameters = SHORT_SHAKES | PATIENT | {"link_timeout_s": TIMEOUT_S}
-    with (
-        robot_bench(tmp_path, namespace, "iiwa_ros2", parameters, console=True) as bench,
-        visiting(browser, address_of(bench.launch)) as page,
-    ):
-        lines, request = page.locator("#calibration-lines"), page.locator("#calibration-request")
-        page.click("#release")
-        expect(page.locator("#confirm")).to_contain_text("Take hold of the bottle")
-        assert bench.hand.joints.holding
-        page.click("#agree")
-        expect(page.locator("#grip")).to_have_text("The hand is open.")
-        assert not bench.hand.joints.holding
-
-        page.click("#calibrate")
-        page.get_by_label("Liquids").fill("130")
-        page.get_by_label("The bag's name").fill("../outside")
-        page.get_by_role("button", name="Begin").click()
-        expect(page.locator("#notice")).to_contain_text("Name the bag with letters")
-        page.click("#calibrate")
-        page.get_by_label("The bag's name").fill("lab")
-        page.get_by_role("button", name="Begin").click()
-        expect(request).to_contain_text("Hold the bottle of 130 cSt, 30% full in the hand")
-        page.click("#calibration-agree")
-        expect(request).to_contain_text("stand clear")
-        expect(request).to_be_in_viewport()
-        assert bench.hand.joints.holding
-        assert bench.emulator.controller.end_s < 0, "the arm waits for the operator"
-        page.click("#calibration-agree")
-        expect(page.locator("#run-state")).to_contain_text(re.compile("hake 1|Stopped"))
-        page.click("#stop")
-        expect(lines).to_contain_text("Nothing recorded is lost")
-        expect(page.locator("#run-state")).to_contain_text("Stopped")
-        expect(page.locator("#release")).to_be_enabled()
-        folder = Path(f"/proc/{bench.launch.processes['console'].pid}/cwd")
-        assert "/label" in (folder / "lab/metadata.yaml").read_text()
+def estimate(quantity, value, low, high, open_end=""):
+    return replace(Estimate.known(quantity, value), interval=(low, high), open_end=open_end)
 
 
-def test_ctrl_c_on_the_console_ends_its_calibration_and_keeps_the_bag(browser, namespace, tmp_path):
-    parameters = SHORT_SHAKES | PATIENT | {"link_timeout_s": TIMEOUT_S}
-    with (
-        robot_bench(tmp_path, namespace, "iiwa_ros2", parameters, console=True) as bench,
-        visiting(browser, address_of(bench.launch)) as page,
-    ):
-        runs, console = [], bench.launch.processes["console"]
-        topics.RUN.subscribe(bench.node, runs.append)
-        folder = Path(f"/proc/{console.pid}/cwd").resolve()
-        page.click("#calibrate")
-        page.get_by_label("Liquids").fill("130")
-        page.get_by_role("button", name="Begin").click()
-        agree = page.locator("#calibration-agree:visible:enabled")
-        begun = page.locator("#run-state:not(.none)")
-        while True:  # On a busy computer, a grasp may have to be repeated.
-            expect(agree.or_(begun).first).to_be_visible()
-            if begun.count():
-                break
-            agree.click()
-            expect(agree).to_have_count(0)
+def test_the_contents_their_amount_and_their_thickness_come_first(scripted):
+    page, script = scripted()
+    values, levels = page.locator(".value"), page.locator("#container .level")
+    amounts = {"fill": estimate(FILL, 0.5, 0.4, 0.6), "volume_ml": estimate(VOLUME, 490, 390, 590)}
 
-        os.killpg(console.pid, signal.SIGINT)  # As a terminal does, so `record` gets it as well.
-        assert console.wait(PATIENCE_S) == 0
-        bench.wait(lambda: runs and not runs[-1].running)
-        assert runs[-1].reason
-        bench.wait(lambda: not group_is_alive(console.pid))
-        assert bench.hand.joints.holding
-        expect(page.locator("#connection")).to_have_text("Ended")
-        expect(page.locator("#calibration-lines")).to_contain_text("Stopped: the console was shut")
-        assert "/label" in (folder / "calibration/metadata.yaml").read_text(), "the bag is closed"
-        assert "Traceback" not in bench.launch.output + page.inner_text("#calibration-lines")
+    def show(contents, viscosity, amounts=amounts):
+        reading = Reading({VISCOSITY.name: viscosity, **amounts}, contents=contents)
+        reading = reading.doubted("" if contents == "liquid" else "nothing sloshes")
+        measure(page, script, f"{contents} {viscosity.open_end}", reading, "box:7x7x20")
+
+    show("liquid", estimate(VISCOSITY, 3, 1, 12, "low"))
+    expect(values).to_have_text(["A liquid", "490 ml", "at most 12 cSt"])
+    expect(page.locator("#details")).to_have_text("Share filled: 50% (40 to 60%).")
+    assert [float(one.get_attribute("height")) for one in levels.all()] == pytest.approx(
+        [12, 10, 8]
+    )
+    show("liquid", estimate(VISCOSITY, 1200, 700, 2000, "high"), {})
+    expect(values).to_have_text(["A liquid", "at least 700 cSt"])
+    expect(page.locator("#level")).to_have_text("level not known")
+    expect(levels).to_have_count(0)
+    for contents, shown in [("still", ["Still", "490 ml"]), ("empty", ["Empty"])]:
+        show(contents, Estimate.unknown(VISCOSITY))
+        expect(values).to_have_text(shown)
+        expect(page.locator("#result")).not_to_contain_text("cSt")
+        expect(page.locator("#notes")).to_have_text("Nothing sloshes.")
+        expect(page.locator("#doubt")).to_be_hidden()
 
 
-def group_is_alive(group):
-    """An orphan that has ended may stay a zombie for long, and does not count."""
-    for file in Path("/proc").glob("[0-9]*/stat"):
-        with suppress(OSError):
-            state, _, own_group = file.read_text().rpartition(")")[2].split()[:3]
-            if int(own_group) == group and state != "Z":
-                return True
-    return False
+def test_a_container_is_chosen_and_the_empty_hand_is_weighed(scripted):
+    page, script = scripted()
+    setup = {"only_records": "there is no model", "sensor": "wrench"}
+    script.nodes["action_selector"] = "", json.dumps(setup)
+    expect(page.locator("#start")).to_be_disabled()
+    page.tap("#choose")
+    page.select_option("#kind", label="Upright and round")
+    for label, text in [("Width", "64"), ("Height", "200"), ("Its own mass", "25")]:
+        page.locator("#choosing").get_by_label(label).fill(text)
+    page.keyboard.press("Enter")
+    expect(page.locator("#choosing .refusal")).to_contain_text("millimetres")
+    for label, text in [("Width", "6.4"), ("Height", "20")]:
+        page.locator("#choosing").get_by_label(label).fill(text)
+    page.keyboard.press("Enter")
+    expect(page.locator("#chosen")).to_have_text("Upright and round, 6.4 × 20 cm, 25 g when empty.")
+
+    for script.tare_refusal, shown in [("the arm moved", "#notice"), ("", "#tared")]:
+        page.tap("#tare")
+        page.tap("#agree")
+        expect(page.locator(shown)).to_contain_text(script.tare_refusal or "weighed 7 s ago")
+    page.reload()
+    page.tap("#start")
+    expect(page.locator("#confirm")).to_contain_text("6.4 × 20 cm")
+    page.tap("#agree")
+    until(lambda: script.goals)
+    assert (script.goals[0].container, script.goals[0].empty_g) == ("upright:6.4x20", 25)
+
+
+@pytest.mark.parametrize("device", [PHONE, PHONE_ON_ITS_SIDE], ids=["upright", "on its side"])
+def test_no_alert_covers_a_result_or_its_warning(scripted, device):
+    page, script = scripted(device=device)
+    measure(page, script, "wild", Reading({"mass_kg": MASS}, causes=("check the grip",)))
+    script.end("wild")
+    expect(page.locator("#run-state")).to_contain_text("Ended")
+    page.evaluate("import('./link.js').then((link) => link.send('Odd', {verb: 'odd'}))")
+    expect(page.locator("#notice")).to_be_visible()
+    page.evaluate("scrollTo(0, 0)")
+    for shown in ("#notice", "#doubt", "#main-reading"):
+        assert is_uncovered(page.locator(shown))
+    page.tap("#dismiss")
+    expect(page.locator("#alerts")).to_be_hidden()
+
+
+def test_a_calibration_s_form_shows_its_plan_and_its_errors(scripted):
+    page, _ = scripted()
+    page.tap("#calibrate")
+    page.get_by_label("Liquids").fill("1,130")
+    page.get_by_label("Minutes").fill("soon")
+    page.get_by_role("button", name="Begin").tap()
+    expect(page.locator("#plan-lines .warned")).to_contain_text("Minutes: ")
+    page.get_by_label("Minutes").fill("4")
+    page.get_by_role("button", name="Show the plan").tap()
+    expect(page.locator("#plan-lines")).to_contain_text("minutes of shaking in 6 grasps")
+    expect(page.locator("#plan-lines").get_by_text("1 cSt, 30% full")).to_be_in_viewport()

@@ -39,6 +39,14 @@ export function show(id, shown) {
   byId(id).hidden = !shown;
 }
 
+export function openDialog(id) {
+  for (const refusal of byId(id).querySelectorAll(".refusal")) refusal.textContent = "";
+  byId(id).showModal();
+}
+
+export const button = (label, onclick, attributes = {}) =>
+  Object.assign(html("button", attributes, html("bdi", {}, label)), { onclick });
+
 export const classes = (flags) =>
   Object.keys(flags)
     .filter((name) => flags[name])

@@ -1,5 +1,7 @@
 // The connection to the console node: the newest value of each channel in, commands out.
 
+import { sentence } from "./dom.js";
+
 const RETRY_MS = 1000;
 const GIVE_UP_MS = 20000;
 const MOST_NOTICES = 20;
@@ -35,27 +37,30 @@ function drawStale() {
   for (const draw of draws) draw();
 }
 
-/** A command is sent now or never, and carries the newest beat, by which it expires on its way. */
-export function send(label, command) {
+/**
+ * A command is sent now or never, and carries the newest beat, by which it expires on its way.
+ * `onEnd` gets the refusal, which is empty once it is done. By default a refusal becomes a notice.
+ */
+export function send(label, command, onEnd = (refusal) => refusal && notify(label, refusal)) {
   const urgent = command.verb === "stop";
   if (socket.readyState !== WebSocket.OPEN || !(isLive() || urgent)) {
-    return notify([[label, "Not sent, as there is no link to the console."]]);
+    return onEnd("Not sent, as there is no link to the console.");
   }
   const id = randomName();
   socket.send(JSON.stringify({ ...command, id, clock: state.clock }));
   const notices = state.notices.filter(([about]) => about !== label);
-  update({ pending: [...state.pending, { ...command, id, label }], notices });
+  update({ pending: [...state.pending, { ...command, id, onEnd }], notices });
 }
 
 /** A notice is [label, text]. It stays until it is dismissed, or its command is sent again. */
-const notify = (notices) => update({ notices: [...state.notices, ...notices].slice(-MOST_NOTICES) });
+const notify = (...notice) => update({ notices: [...state.notices, notice].slice(-MOST_NOTICES) });
 
 /** Take commands off the pending list, and say `doubt(command)` of those that have one. */
 export function settle(isSettled, doubt = () => "") {
   const settled = state.pending.filter(isSettled);
   if (!settled.length) return;
-  notify(settled.filter(doubt).map((one) => [one.label, doubt(one)]));
   update({ pending: state.pending.filter((one) => !settled.includes(one)) });
+  for (const one of settled) one.onEnd(doubt(one));
 }
 
 function receive({ receipts = [], ...news }) {
@@ -103,6 +108,18 @@ function reconnect(closing) {
   const hasEnded = closing?.code === 1001;
   update({ link: hasEnded ? "ended" : "closed" });
   if (!hasEnded) setTimeout(connect, RETRY_MS);
+}
+
+/** From a dialog, which shows the refusal beside what was typed. */
+export function sendFrom(dialog, command, onDone = () => dialog.close()) {
+  const shown = dialog.querySelector(".refusal");
+  shown.textContent = "";
+  send("", command, (refusal) => {
+    if (!refusal) return onDone();
+    if (!dialog.open) return notify(dialog.querySelector("h2").textContent, refusal);
+    shown.textContent = sentence(refusal);
+    shown.scrollIntoView({ block: "nearest" });
+  });
 }
 
 export function connect() {

@@ -1,8 +1,9 @@
-import { byId, listMessages, say, show } from "./dom.js";
+import { byId, list, listMessages, say, show } from "./dom.js";
 import { connect, state, update, watch } from "./link.js";
 import "./presses.js";
 import "./teaching.js";
 import "./mending.js";
+import "./rules.js";
 import "./measuring.js";
 import "./calibration.js";
 
@@ -32,6 +33,11 @@ function chooseJob() {
 }
 
 watch(["status"], chooseJob);
+// Alerts take their own room, and where that moves no step's button under a finger.
+watch(["job", "task"], () => {
+  const place = byId(state.job === "teaching" && state.task ? "dock" : `view-${state.job}`);
+  if (place && byId("alerts").parentNode !== place) place.prepend(byId("alerts"));
+});
 addEventListener("hashchange", chooseJob);
 addEventListener("resize", () => update({ size: `${innerWidth}×${innerHeight}` }));
 
@@ -42,7 +48,14 @@ watch(["link", "status", "pending"], () => {
     doubt && isStopping ? "Stop has not got through. If the arm must stop now, use its emergency stop." : doubt;
   const namespace = state.status?.namespace ?? "/";
   say("connection", state.link === "live" && namespace !== "/" ? `${word} to ${namespace}` : word);
+  const isNews = warning && isStopping && warning !== byId("link-warning").textContent;
   say("link-warning", warning);
+  if (isNews) byId("alerts").scrollIntoView({ block: "nearest" });
+  const crash = (node) =>
+    state.link === "ended"
+      ? `The node ${node} crashed, which ended the launch. The launch's output may say why.`
+      : `The node ${node} has crashed or hung, or its network is cut.`;
+  list("crashes", (state.status?.crashed ?? []).map(crash));
   document.body.dataset.link = state.link;
 });
 
@@ -52,6 +65,7 @@ watch(["notices"], () => {
     state.notices.map(([label, text]) => `${label}: ${text}`),
   );
   show("notice", state.notices.length);
+  if (state.notices.length && state.job === "measuring") byId("notice").scrollIntoView({ block: "nearest" });
 });
 byId("dismiss").onclick = () => update({ notices: [] });
 

@@ -1,13 +1,14 @@
-// A measurement: its result, how far it can be trusted, and what the run is doing.
+// What the run is doing, its buttons, and its plots.
 
 import { rounded } from "./axes.js";
-import { byId, capital, counted, html, keepChildren, list, listMessages, percent, say, sentence, show } from "./dom.js";
+import { chosen, describeChoice } from "./choosing.js";
+import { byId, counted, keepChildren, listMessages, say, sentence, show } from "./dom.js";
 import { isLive, send, settle, state, watch } from "./link.js";
 import { drawPads, layOutPads } from "./pads.js";
-import { classRows, drawBelief, drawBottle, drawInformation, drawSamples, drawSignal } from "./plots.js";
+import { classRows, drawBelief, drawInformation, drawSamples, drawSignal } from "./plots.js";
 import { confirmAndSend } from "./presses.js";
+import { drawResult } from "./result.js";
 
-const RIGS = { sim: "simulated", gazebo: "simulated in Gazebo" };
 const GRIPS = {
   holding: "The hand has a grip.",
   closed: "The hand has no grip.",
@@ -15,16 +16,16 @@ const GRIPS = {
   moving: "The fingers are moving…",
 };
 const [SAMPLES_S, GAP_S] = [8, 1];
-const LONG_VALUE = 12;
 const samples = [];
 
 /** A message of the latest run, if there is one; those of earlier runs would mislead. */
 const current = (message) => (message?.run_id === state.run?.run_id ? message : null);
 const isPending = (verb) => state.pending.some((command) => command.verb === verb);
-const canMeasure = (status) => status.can_start && !status.only_records && !status.problems.length;
+const canMeasure = (status) => status.can_start && !onlyRecords() && !status.starting && !status.problems.length;
 const isOpen = () => ["running", "lost"].includes(state.run?.phase);
 const isRunning = () => state.run?.phase === "running" && isLive();
-const onlyRecords = () => (isOpen() ? state.run.recording : state.status.only_records);
+const onlyRecords = () => (isOpen() ? state.run.recording : !chosen().container && state.status.only_records);
+const ago = (seconds) => (seconds < 120 ? `${seconds} s ago` : `${Math.floor(seconds / 60)} min ago`);
 const whyAbsent = () => (onlyRecords() ? "Nothing is estimated while it only records" : "Appears during a run");
 
 function describeRun() {
@@ -48,23 +49,27 @@ function describeRun() {
           .filter(Boolean)
           .join(": "),
       );
-    case "unseen":
-      return "From a replay, or from a run that ended before the console began.";
+    case "replayed":
+      return "From a replay.";
     default:
-      return isLive() && canMeasure(status) ? "Ready." : "";
+      return isLive() && canMeasure(status) ? "Ready." : status.starting && `Getting ready: ${status.starting}`;
   }
 }
 
 function describeProblems({ status, run }) {
   const unsaid = status.problems.filter((problem) => !run.reason.includes(problem));
-  return status.only_records && !status.busy ? [...unsaid, sentence(status.only_records)] : unsaid;
+  const remedy = `Choose a container to measure without a model. ${sentence(status.only_records)}`;
+  return !isOpen() && onlyRecords() && !status.busy ? [...unsaid, remedy] : unsaid;
 }
 
 function drawControls() {
   const { status, run } = state;
-  const idle = !status.busy && run.phase !== "running" && !["start", "grasp", "release", "calibrate"].some(isPending);
+  const idle =
+    !status.busy && run.phase !== "running" && !["start", "grasp", "release", "calibrate", "tare"].some(isPending);
   byId("start").disabled = !(idle && canMeasure(status));
-  byId("grasp").disabled = byId("release").disabled = byId("calibrate").disabled = !idle;
+  for (const id of ["grasp", "release", "calibrate", "choose", "tare"]) byId(id).disabled = !idle;
+  show("controls", status.can_start);
+  say("chosen", describeChoice());
   show("hand", status.hand);
   say("grip", GRIPS[status.hand] ?? "");
   show("calibrate", status.can_start && status.can_record);
@@ -76,52 +81,14 @@ function drawControls() {
   listMessages("problems", describeProblems(state));
 }
 
-/** Why the numbers on show are no result to go by, or nothing. */
-function doubtOf(belief, run) {
-  if (belief?.causes.length) return "Do not trust this";
-  if (belief && run.outdated) return `An earlier result: ${run.outdated}`;
-  if (belief && ["stopped", "lost"].includes(run.phase))
-    return `Unfinished: this is from ${counted(belief.shakes, "shake")}`;
-  return "";
-}
-
-function reading({ title, text, doubt }, isFirst) {
-  const value = html("p", { class: text.length > LONG_VALUE ? "value long" : "value" }, text);
-  return html(
-    "div",
-    {},
-    isFirst ? "" : html("h2", {}, capital(title)),
-    value,
-    html("p", { class: isFirst ? "quiet" : "quiet fine" }, doubt),
-  );
-}
-
-function drawResult(belief) {
-  const { status, run } = state;
-  const readings = (belief?.estimates ?? []).map(({ title, text, doubt }) => ({ title, text, doubt }));
-  if (belief?.classes) {
-    const [name, probability] = belief.classes.ranked[0];
-    readings.unshift({ title: belief.classes.title, text: name, doubt: `Probability: ${percent(probability)}` });
-  }
-  const [main, ...others] = readings;
-  say("result-title", capital(main?.title ?? "result"));
-  const method = belief?.method || (!onlyRecords() && status.method);
-  list("tags", [RIGS[status.rig], method && `${method} method`].filter(Boolean));
-  keepChildren("main-reading", [main], () => [main ? reading(main, true) : html("p", { class: "quiet" }, "None yet.")]);
-  keepChildren("other-readings", others, () => others.map((one) => reading(one, false)));
-  drawBottle(
-    byId("bottle"),
-    belief?.estimates.find(({ name }) => name === "fill"),
-  );
-
-  const doubt = doubtOf(belief, run);
-  byId("view-measuring").classList.toggle("doubted", Boolean(doubt));
-  show("doubt", doubt);
-  say("doubt-title", doubt);
-  listMessages("causes", (belief?.causes ?? []).map(sentence));
-  const degrees = [...new Set(belief?.temperature_c)].join(" to ");
-  const notes = [...(belief?.notes ?? []), degrees && `the model was calibrated at ${degrees} °C`];
-  say("notes", notes.filter(Boolean).map(sentence).join(" "));
+function drawTare() {
+  const { tare, status, clock } = state;
+  const isKept = tare && clock - tare.heard_s < status.timeout_s + 1;
+  const words = isKept
+    ? `The empty hand was weighed ${ago(tare.age_s)}.`
+    : "For the amount, weigh the empty hand first.";
+  say("tared", isPending("tare") ? "Weighing…" : words);
+  show("weighing", status.can_weigh);
 }
 
 function drawTime() {
@@ -134,6 +101,7 @@ function drawTime() {
     belief && counted(belief.shakes, "shake"),
     `${seconds?.toFixed(1)}${allowed} s of robot time`,
     minutes > 0 && `${minutes} min ago`,
+    ["finished", "stopped"].includes(run.phase) && !run.ended_s && "ended while the console was not watching",
   ];
   say("time", seconds ? parts.filter(Boolean).join(" · ") : "");
 }
@@ -144,7 +112,7 @@ function drawChoice(information) {
   say("choice-title", chosen ? `Why shake ${chosen.step + 1}` : "What a shake can tell");
   const words =
     shake &&
-    `${rounded(shake.frequency_hz)} Hz at ${rounded(shake.amplitude_rad)} rad for ${rounded(shake.duration_s)} s`;
+    `${rounded(shake.frequency_hz)} Hz and ${rounded((180 / Math.PI) * shake.amplitude_rad)}° each way for ${rounded(shake.duration_s)} s`;
   say(
     "choice",
     chosen
@@ -160,12 +128,13 @@ function drawChoice(information) {
 const watchRun = (channels, draw) => watch(["run", "status", ...channels], () => state.run && state.status && draw());
 
 watchRun([], () => settle(({ verb }) => verb === "start" && state.run.phase === "running"));
-watchRun(["link", "pending", "features", "belief"], drawControls);
+watchRun(["link", "pending", "features", "belief", "chosen"], drawControls);
+watchRun(["tare", "pending", "clock"], drawTare);
 watchRun(["belief"], () => drawResult(current(state.belief)));
 watchRun(["belief", "clock"], drawTime);
 watchRun(["belief", "job", "size"], () => {
   const belief = current(state.belief);
-  say("shades", !belief || belief.classes ? "" : `shaded to ${belief.regions.length ? "50, 80 and " : ""}95%`);
+  say("shades", !belief || belief.classes ? "" : `shaded: ${belief.regions.length ? "50, 80 and " : ""}95% sure`);
   keepChildren("classes", belief?.classes?.ranked ?? [], classRows);
   show("densities", !belief?.classes);
   drawBelief(byId("belief"), belief, whyAbsent());
@@ -191,7 +160,10 @@ watch(["sample"], () => {
   drawSamples(byId("samples"), samples, SAMPLES_S);
   const values = samples.map(([, value]) => value);
   const reach = rounded(Number(((Math.max(...values) - Math.min(...values)) / 2).toPrecision(1)));
-  say("sample-kind", isRaw ? `a raw channel's changes, ±${reach}` : `the signal, ±${reach} rad`);
+  say(
+    "sample-kind",
+    isRaw ? `the sensor's liveliest channel, ±${reach} in its own unit` : `the signal, as a tilt of ±${reach} rad`,
+  );
 });
 watch(["clock", "link"], () => {
   const isFresh = (reading) => isLive() && state.clock - reading?.[0] < state.status?.timeout_s;
@@ -202,5 +174,6 @@ watch(["clock", "link"], () => {
   say("sensor-state", isFresh(state.frame) || isFresh(state.sample) ? "live" : silence);
 });
 
-for (const verb of ["start", "grasp", "release"]) byId(verb).onclick = () => confirmAndSend(verb);
+for (const verb of ["tare", "grasp", "release"]) byId(verb).onclick = () => confirmAndSend(verb);
+byId("start").onclick = () => confirmAndSend("start", chosen(), describeChoice());
 byId("stop").onclick = () => send("Stop", { verb: "stop" });

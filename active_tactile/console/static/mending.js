@@ -1,13 +1,13 @@
 // The dialog that adds, renames and removes steps, and discards demonstrations. Undo takes each back.
 
-import { byId, counted, html, keepChildren, show } from "./dom.js";
-import { send, state, watch } from "./link.js";
+import { byId, counted, html, keepChildren, openDialog, show } from "./dom.js";
+import { sendFrom, state, watch } from "./link.js";
 
-const edit = (label, fields) => send(label, { verb: "edit", ...fields });
+const edit = (fields) => sendFrom(byId("mending"), { verb: "edit", ...fields });
 
 function demonstration({ number, steps }) {
   const discard = html("button", { "aria-label": `Discard demonstration ${number}` }, "Discard");
-  discard.onclick = () => edit(discard.ariaLabel, { action: "discard", number });
+  discard.onclick = () => edit({ action: "discard", number });
   const title = html("b", {}, `No. ${number}, ${counted(steps.length, "step")}: `);
   return html("li", {}, html("span", {}, title, steps.join(" → ")), discard);
 }
@@ -21,10 +21,9 @@ watch(["task"], () => {
 
 byId("mend").onclick = () => {
   for (const form of byId("mending").querySelectorAll("form")) form.reset();
-  byId("mending").showModal();
+  openDialog("mending");
 };
-byId("add").onsubmit = () => edit("Add", { action: "add", name: byId("new-step").value });
-byId("change").onsubmit = ({ submitter }) => {
-  const names = { name: byId("chosen-step").value, new_name: byId("new-name").value };
-  edit(submitter.textContent, { action: submitter.value, ...names });
-};
+byId("mending").onsubmit = (event) => event.preventDefault();
+byId("add").onsubmit = () => edit({ action: "add", name: byId("new-step").value });
+byId("change").onsubmit = ({ submitter }) =>
+  edit({ action: submitter.value, name: byId("chosen-step").value, new_name: byId("new-name").value });

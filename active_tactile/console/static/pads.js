@@ -3,6 +3,7 @@
 import { byId, html, say } from "./dom.js";
 
 const CELL = 12;
+const FULL_SCALE = 4095;
 const FAINTEST_SCALE = 500;
 // From no contact to the scale's top, in even steps of lightness.
 const RAMP = [
@@ -55,5 +56,5 @@ export function drawPads(texels) {
   peak = Math.max(FAINTEST_SCALE, 0.998 * peak, ...texels);
   const scale = 250 * Math.ceil(peak / 250);
   paint(texels, scale);
-  say("pad-scale", `0 to ${scale} counts`);
+  say("pad-scale", `brightest: ${Math.round((100 * scale) / FULL_SCALE)}% of a pad's range`);
 }

@@ -60,15 +60,24 @@ export function classRows(ranked) {
   const others = ranked.slice(rows.length).map(([, probability]) => probability);
   if (others.length) rows.push([counted(others.length, "other"), others.reduce((sum, one) => sum + one)]);
   return rows.map(([name, probability]) =>
-    html("li", {}, html("bdi", {}, name), html("b", {}, percent(probability)), html("progress", { value: probability })),
+    html(
+      "li",
+      {},
+      html("bdi", {}, name),
+      html("b", {}, percent(probability)),
+      html("progress", { value: probability }),
+    ),
   );
 }
 
 /** The belief in two quantities or in one, zoomed to where it lies. */
 export function drawBelief(element, belief, absent) {
   const [first, second] = belief?.estimates ?? [];
-  plot(element, first?.density ? belief : null, absent, (width, height) =>
-    belief.regions.length && second?.density ? joint(belief, width, height) : single(first, width, height),
+  const spread = belief?.estimates.find(({ density }) => density);
+  plot(element, spread ? belief : null, belief ? "There is no number to show" : absent, (width, height) =>
+    belief.regions.length && first.density && second?.density
+      ? joint(belief, width, height)
+      : single(spread, width, height),
   );
 }
 
@@ -108,7 +117,7 @@ export function drawSignal(element, shakes) {
   });
 }
 
-/** The most that a shake at each frequency is expected to tell. */
+/** The most that a shake at each frequency is expected to tell, beside the best of them. */
 export function drawInformation(element, information, chosenHertz, absent) {
   plot(
     element,
@@ -118,13 +127,13 @@ export function drawInformation(element, information, chosenHertz, absent) {
       const { frequencies_hz: frequencies, nats } = information;
       const [most, pitch, bottom] = [Math.max(...nats, 1e-6), (width - LEFT) / nats.length, height - BELOW];
       const y = scale(0, most, bottom, 8);
-      const levels = ticks(0, most, Math.min(1.6 * bottom, 280)).flatMap((level) => [
-        line(LEFT, y(level), width, y(level)),
-        text(LEFT - 6, y(level), rounded(level), "end"),
+      const levels = [0, 0.5, 1].flatMap((share) => [
+        line(LEFT, y(share * most), width, y(share * most)),
+        text(LEFT - 6, y(share * most), `${100 * share}%`, "end"),
       ]);
       const bars = nats.flatMap((value, index) => {
         const [left, top, hertz] = [LEFT + index * pitch, y(Math.max(value, 0)), frequencies[index]];
-        const title = svg("title", {}, `${rounded(hertz)} Hz: ${rounded(value)} nats`);
+        const title = svg("title", {}, `${rounded(hertz)} Hz: ${Math.round((100 * value) / most)}% of the best`);
         const bar = Object.assign(rectangle("bar", left + 0.15 * pitch, top, 0.7 * pitch, bottom - top, title), {
           hertz,
         });
@@ -134,7 +143,7 @@ export function drawInformation(element, information, chosenHertz, absent) {
         ...levels,
         ...bars,
         text((LEFT + width) / 2, height - 8, "frequency (Hz)"),
-        upright(8, bottom / 2, "information (nats)"),
+        upright(8, bottom / 2, "beside the best"),
       ];
     },
   );
@@ -159,21 +168,23 @@ export function drawSamples(element, samples, seconds) {
   });
 }
 
-/** The depth, as a share of the diameter, to which a lying cylinder is filled by this share. */
-function depthOf(fill) {
-  let [low, high] = [0, 2 * Math.PI];
-  while (high - low > 1e-3) {
-    const angle = (low + high) / 2;
-    [low, high] = angle - Math.sin(angle) < 2 * Math.PI * fill ? [angle, high] : [low, angle];
-  }
-  return (1 - Math.cos(low / 2)) / 2;
-}
-
-/** Sets the levels of the bottle in index.html: the estimate, and the ends of its interval. */
-export function drawBottle(element, fill) {
-  element.toggleAttribute("hidden", !fill);
-  const shares = fill ? [fill.interval[1], fill.value, fill.interval[0]] : [];
-  shares.forEach((share, index) =>
-    element.querySelectorAll(".level")[index].setAttribute("y", 52 - 50 * depthOf(share)),
+/** The container from the side. Its contents are shaded to the best level, and to the ends of its interval. */
+export function drawContainer(element, { outline, levels, open }, contents) {
+  const points = outline.map(([x, z]) => [x, -z]);
+  const [width, height] = [2 * Math.max(...outline.map(([x]) => Math.abs(x))), Math.max(...outline.map(([, z]) => z))];
+  const margin = 0.04 * Math.max(width, height);
+  const corners = points.map((point) => point.join(",")).join(" ");
+  const fills = levels.map((level) => rectangle(`level ${contents}`, -width, -level, 2 * width, level));
+  // The outline begins at the bottom, and is at the top halfway round.
+  const half = points.length / 2;
+  const wall = open ? [...points.slice(half), ...points.slice(0, half)] : [...points, points[0]];
+  element.setAttribute(
+    "viewBox",
+    [-width / 2 - margin, -height - margin, width + 2 * margin, height + 2 * margin].join(" "),
+  );
+  element.replaceChildren(
+    svg("clipPath", { id: "inside" }, svg("polygon", { points: corners })),
+    svg("g", { "clip-path": "url(#inside)" }, ...fills),
+    svg("polyline", { class: "wall", points: wall.map((point) => point.join(",")).join(" ") }),
   );
 }

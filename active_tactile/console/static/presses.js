@@ -35,7 +35,7 @@ addEventListener("keydown", (event) => {
     (one) => one.ariaKeyShortcuts.toUpperCase() === event.key.toUpperCase() && !one.closest("[hidden]"),
   );
   const isBounce = button === last.button && event.timeStamp - last.timeStamp < DOUBLE_MS;
-  if (!button || (isBounce && button.closest("#steps"))) return;
+  if (!button || (isBounce && button.id !== "stop")) return;
   last = { button, timeStamp: event.timeStamp };
   button.click();
 });
@@ -47,15 +47,22 @@ export function holdBack(button) {
   button.timer = setTimeout(() => (button.disabled = false), READING_MS);
 }
 
-/** Send the command `verb` once the operator has agreed to its confirmation. */
-export function confirmAndSend(verb) {
-  const { request, action } = state.confirmations[verb];
+/** Call `act` once the operator has agreed. */
+export function confirm({ request, action }, detail, act) {
   say("confirm-request", request);
+  say("confirm-detail", detail);
   say("agree", action);
   holdBack(byId("agree"));
-  byId("agree").onclick = () => send(action, { verb });
+  byId("agree").onclick = act;
   byId("confirm").showModal();
 }
+
+export function confirmAndSend(verb, fields = {}, detail = "") {
+  const asked = state.confirmations[verb];
+  confirm(asked, detail, () => send(asked.action, { verb, ...fields }));
+}
+
+for (const close of document.querySelectorAll(".close")) close.onclick = () => close.closest("dialog").close();
 
 watch(["link"], () => {
   for (const fields of document.querySelectorAll(".needs-link")) fields.disabled = !isLive();

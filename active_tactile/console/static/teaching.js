@@ -1,18 +1,25 @@
 // Teaching a task, and following a taught one.
 
-import { byId, classes, counted, html, keepChildren, list, percent, say, show } from "./dom.js";
+import { drawChoices } from "./choices.js";
+import { button, byId, classes, counted, html, keepChildren, list, percent, say, sentence, show } from "./dom.js";
 import { drawGraph } from "./graph.js";
 import { isLive, send, state, update, watch } from "./link.js";
+import { confirm } from "./presses.js";
 
 const ANSWER_KEYS = { yes: "Y", no: "N", first: "A", second: "B", either: "E", neither: "N", unknown: "?" };
 const STEP_KEYS = "1234567890";
-const GRAPHS = ["prerequisites", "habits"];
+const GRAPHS = ["order", "habits"];
 const FEW_STEPS = 12;
 const TRAIL = 12;
+const ME = "the person at the console";
+const END_RUN = { request: "A run is being followed. Teaching ends it, on every page.", action: "End it and teach" };
 let learned = [];
 
 const followed = () => (state.following?.following ? state.following : null);
-const act = (label, action, name) => send(label, { verb: followed() ? "follow" : "edit", action, name });
+const actualMode = () => (followed() ? "follow" : "edit");
+/** A page keeps the mode that its user chose, so that no tap teaches when it was meant to follow. */
+const isSwitched = () => state.mode !== actualMode();
+const act = (label, action, fields) => send(label, { verb: state.mode, action, ...fields });
 const stepOrFinish = (name) => (name === "end" ? "you to finish" : name);
 
 /** The two arrive apart, and a question belongs to the revision that raised it. */
@@ -25,13 +32,29 @@ function pendingSteps() {
   return steps.slice(saved + 1).map(({ name }) => name);
 }
 
-function button(label, key, onclick) {
-  const element = Object.assign(html("button", {}, html("bdi", {}, label)), { onclick });
+function keyed(label, key, onclick) {
+  const element = button(label, onclick);
   if (key) {
     element.ariaKeyShortcuts = key;
     element.append(html("kbd", { "aria-hidden": true }, key));
   }
   return element;
+}
+
+function tap(name) {
+  const takesOn = byId("two-taps").checked && followed() && !followed().started.includes(name);
+  act(name, takesOn ? "begin" : "step", { name, by: ME });
+}
+
+function switchTo(mode) {
+  const run = followed();
+  const [label, action] = mode === "edit" ? ["Teach", "stop"] : ["Follow", "start"];
+  const ask = () => {
+    update({ mode });
+    if (mode !== actualMode()) send(label, { verb: "follow", action, switches: true });
+  };
+  if (mode === "edit" && run?.done.length && !run.finished) confirm(END_RUN, "", ask);
+  else ask();
 }
 
 /** The dialogue's title, sentence and footnote. */
@@ -45,23 +68,38 @@ function teachingWords(task, question) {
   const { closed_because: because, closed_text: closed } = state.question ?? {};
   if (because === "expired") return [title, "No answer came in time, so I dropped my question.", closed];
   const [low, high] = task.next_interval.map(percent);
-  const guess = `Next I expect ${stepOrFinish(task.next_step)}: ${percent(task.next_probability)} (${low} to ${high}).`;
+  const guess = `Next I expect ${stepOrFinish(task.next_step)}: ${percent(task.next_probability)} of the time (${low} to ${high}).`;
   return [title, task.remark || "Show me how you do it.", task.demonstrations ? guess : ""];
 }
 
 function followingWords(run) {
-  if (run.finished) return ["Following", run.remark, "Tap a step to begin a new run."];
+  const broken = run.broken.map(({ text }) => sentence(text)).join(" ");
   const left = run.remaining.length ? `${counted(run.remaining.length, "step")} to go.` : "Nothing more is needed.";
-  const next = run.next_step === "end" ? "You can finish" : `Next: ${run.next_step}`;
-  const advice = `${next} (${percent(run.next_probability)}).`;
-  return run.skipped.length
-    ? ["Following", run.remark, `${advice} ${left}`]
-    : [run.remark || "Following", advice, left];
+  const step = run.next_step ? `Next: ${run.next_step}.` : "Wait for the step that is under way.";
+  const advice = run.finished
+    ? "Tap a step to begin a new run."
+    : `${run.next_step === "end" ? "You can finish." : step} ${left}`;
+  if (broken) return [run.broken.length > 1 ? "That broke these rules" : "That broke a rule", broken, advice];
+  return run.finished ? ["Following", run.remark, advice] : [run.remark || "Following", advice, ""];
+}
+
+function switchedWords(run) {
+  if (state.pending.some(({ switches }) => switches)) return ["", "Switching…", ""];
+  const [now, join, back] = run ? ["followed", "Follow", "Teach"] : ["taught", "Teach", "Follow"];
+  return [
+    "The mode has changed",
+    `The task is now being ${now}, which this page did not ask for.`,
+    `Press ${join} to join in, or ${back} to switch back.`,
+  ];
 }
 
 function drawDialogue(task, run, question) {
-  const [title, words, footnote] = run ? followingWords(run) : teachingWords(task, question);
-  const surprised = run ? run.skipped.length : task.surprising || task.resumed;
+  const [title, words, footnote] = isSwitched()
+    ? switchedWords(run)
+    : run
+      ? followingWords(run)
+      : teachingWords(task, question);
+  const surprised = isSwitched() || (run ? run.broken.length : task.surprising || task.resumed);
   byId("dialogue").className = classes({ asking: question, surprised });
   say("dialogue-title", title);
   say("sentence", words);
@@ -70,17 +108,25 @@ function drawDialogue(task, run, question) {
   keepChildren("answers", [question?.text, question?.labels], () =>
     (question?.answers ?? []).map((answer, index) => {
       const label = question.labels[index];
-      return button(label, ANSWER_KEYS[answer], () =>
+      return keyed(label, ANSWER_KEYS[answer], () =>
         send(label, { verb: "answer", question: openQuestion()?.id, answer }),
       );
     }),
   );
-  byId("answers").disabled = state.pending.some(({ verb }) => verb === "answer");
+  byId("answers").disabled ||= state.pending.some(({ verb }) => verb === "answer");
+  say("enough", task.can_stop && !run ? task.advice : "");
+  const taken = (run?.started ?? []).map((name, index) => [name, run.started_by[index]]);
+  keepChildren("taken", taken, () =>
+    taken.flatMap(([name, by]) => [
+      html("p", { class: "fine" }, html("b", {}, name), ` is with ${by || "someone"}`),
+      button("It failed", () => act(name, "fail", { name }), { class: "small", "aria-label": `${name} failed` }),
+    ]),
+  );
 }
 
 function drawSteps(task, run, marks) {
   keepChildren("steps", task.steps, (steps) =>
-    steps.map((name, index) => button(name, STEP_KEYS[index], () => act(name, "step", name))),
+    steps.map((name, index) => keyed(name, STEP_KEYS[index], () => tap(name))),
   );
   byId("steps").classList.toggle("many", task.steps.length > FEW_STEPS);
   const pending = pendingSteps();
@@ -98,38 +144,44 @@ function drawSteps(task, run, marks) {
   byId("discard").disabled = !marks.done.length;
   say("discard", run ? "Start again" : "Discard");
   show("mend", !run);
-  byId("teach").ariaPressed = !run;
-  byId("follow").ariaPressed = Boolean(run);
+  show("sharing", run);
+  byId("teach").ariaPressed = state.mode === "edit";
+  byId("follow").ariaPressed = state.mode === "follow";
 }
 
 function drawLearned(task, run, question, marks) {
   say("task-title", task.task);
   byId("progress").value = task.progress;
   say("taught", `${counted(task.demonstrations, "demonstration")}, ${counted(task.answers, "answer")}.`);
-  say("advice", run ? "Following changes nothing of it." : task.advice);
-  byId("advice").classList.toggle("enough", task.can_stop && !run);
+  say("advice", run ? "Following changes nothing of it." : task.can_stop ? "" : task.advice);
+  show("graph-hint", !run);
+  drawChoices(task.choices, run);
   list("order", task.likeliest_sequence);
   show("likeliest", task.likeliest_sequence.length);
   say("log", task.log);
 
-  const kind = state.graph ?? GRAPHS[task.prerequisites.length ? 0 : 1];
+  const kind = state.graph ?? GRAPHS[task.order.length || task.choices.length ? 0 : 1];
   for (const one of GRAPHS) byId(`show-${one}`).ariaPressed = one === kind;
   byId("legend").className = `legend ${kind} ${run ? "following" : "teaching"}`;
   drawGraph(task, kind, question, marks);
 }
 
-watch(["task", "question", "following", "pending", "status", "link", "job", "size", "graph"], () => {
+watch(["task", "question", "following", "pending", "status", "link", "job", "size", "graph", "mode"], () => {
   const { task, status } = state;
   show("no-teaching", status && !status.teaching && !task);
   show("lesson-gone", status && !status.teaching && task);
   show("lesson", task);
-  byId("lesson").disabled = !(isLive() && status?.teaching);
-  if (!task) return;
+  if (!task || !state.following) return;
+  state.mode ??= actualMode();
+  const isServed = isLive() && status?.teaching;
+  for (const fields of document.querySelectorAll(".needs-lesson")) fields.disabled = !isServed;
+  for (const id of ["steps", "answers", "editing", "choices", "taken"]) byId(id).disabled = !isServed || isSwitched();
   const run = followed();
-  const question = run ? null : openQuestion();
+  const question = run || isSwitched() ? null : openQuestion();
   const done = run?.done ?? task.demonstration;
   const next = (run ? !run.finished : task.demonstrations) ? [(run ?? task).next_step] : [];
-  const marks = { done, here: done.slice(-1), next, ready: run?.ready ?? [], skipped: run?.skipped ?? [] };
+  const marks = { done, here: done.slice(-1), next, ready: run?.ready ?? [], started: run?.started ?? [] };
+  marks.skipped = [...(run?.skipped ?? []), ...(run?.broken ?? []).flatMap(({ steps }) => steps)];
   drawDialogue(task, run, question);
   drawSteps(task, run, marks);
   // A pending tap changes nothing of what is learned, and is painted sooner without it.
@@ -143,9 +195,10 @@ watch(["clock", "question", "task"], () => {
   say("countdown", question ? `${Math.max(Math.ceil(question.closes_s - state.clock), 0)} s` : "");
 });
 
-byId("finish").onclick = () => act("Finish", "step", "end");
+byId("finish").onclick = () => act("Finish", "step", { name: "end" });
 byId("undo").onclick = () => act("Undo", "undo");
-byId("discard").onclick = () => act(byId("discard").textContent, followed() ? "start" : "discard");
-byId("teach").onclick = () => followed() && send("Teach", { verb: "follow", action: "stop" });
-byId("follow").onclick = () => followed() || send("Follow", { verb: "follow", action: "start" });
+byId("discard").onclick = () =>
+  followed() ? act("Start again", "start", { steps: followed().wanted }) : act("Discard", "discard");
+byId("teach").onclick = () => switchTo("edit");
+byId("follow").onclick = () => switchTo("follow");
 for (const graph of GRAPHS) byId(`show-${graph}`).onclick = () => update({ graph });

@@ -6,6 +6,7 @@ from typing import Any
 
 from rclpy.client import Client
 from rclpy.node import Node
+from rclpy.subscription import Subscription
 from rclpy.task import Future
 
 from active_tactile.console.pages import Request
@@ -18,6 +19,8 @@ from active_tactile.nodes.support.health import BEAT_S, Health
 from active_tactile.nodes.support.roster import setup_of
 
 MOST_WAITING = 64
+# After so long without a tick, what has queued up for the console is the past.
+STALL_S = 1.0
 REPLY_TIMEOUT_S = 10.0
 NO_REPLY = "No reply came, so it may or may not be done. Check the page before you try again."
 
@@ -29,7 +32,30 @@ class Bridge:
         self.health = Health(node)
         self.stack = StackWatch(self.silent_ticks)
         self._waiting: dict[Future, tuple[Client, Request, float]] = {}
-        topics.HEARTBEAT.subscribe(node, self._on_heartbeat)
+        self._followed: list[tuple[topics.Topic, Callable[[Any], None], Subscription]] = []
+        self._ticked_s = time.monotonic()
+        self.follow(topics.HEARTBEAT, self._on_heartbeat)
+
+    @property
+    def was_stalled(self) -> bool:
+        return time.monotonic() - self._ticked_s > STALL_S
+
+    def follow(self, topic: topics.Topic, callback: Callable[[Any], None]) -> None:
+        """Subscribe, and skip whatever queues up while the console is stalled."""
+
+        def if_fresh(message: Any) -> None:
+            if not self.was_stalled:
+                callback(message)
+
+        self._followed.append((topic, if_fresh, topic.subscribe(self.node, if_fresh)))
+
+    def skip_backlog(self) -> None:
+        """A new subscription starts with nothing queued, and gets what is latched."""
+        for index, (topic, callback, old) in enumerate(self._followed):
+            self.node.destroy_subscription(old)
+            new = self.node.create_subscription(topic.type, topic.name, callback, old.qos_profile)
+            self._followed[index] = topic, callback, new
+        self.stack.resume()
 
     def relay(self, channel: str, view: Callable[[Any], object]) -> Callable[[Any], None]:
         """A callback that shows each message on a channel. A malformed one clears the channel."""
@@ -51,7 +77,8 @@ class Bridge:
         def on_reply(future: Future) -> None:
             if self._waiting.pop(future, None):
                 reply = future.result()
-                request.reply("" if getattr(reply, "accepted", True) else reply.message)
+                is_done = getattr(reply, "accepted", getattr(reply, "success", True))
+                request.reply("" if is_done else reply.message)
 
         future = client.call_async(message)
         self._waiting[future] = client, request, time.monotonic() + REPLY_TIMEOUT_S + self.timeout_s
@@ -62,6 +89,7 @@ class Bridge:
         return len(self._waiting) >= MOST_WAITING
 
     def tick(self) -> None:
+        self._ticked_s = time.monotonic()
         for future, (client, request, deadline) in list(self._waiting.items()):
             if time.monotonic() > deadline:
                 client.remove_pending_request(future)
@@ -69,4 +97,4 @@ class Bridge:
                 request.reply(NO_REPLY)
 
     def _on_heartbeat(self, beat: Heartbeat) -> None:
-        self.stack.hear(beat.node, beat.problem, setup_of(beat) or {})
+        self.stack.hear(beat.node, beat.problem, setup_of(beat) or {}, beat.leaving)

@@ -28,20 +28,25 @@ _STREAMS = (
 )
 
 
+def _tare(tare: Any) -> View:
+    return {"age_s": round(tare.age_s), "heard_s": round(time.monotonic())}
+
+
 class Measuring:
     def __init__(self, bridge: Bridge) -> None:
-        self._bridge, node = bridge, bridge.node
+        self._bridge = bridge
         self.run = RunWatch(bridge.silent_ticks)
         self.hand = HandState()
         self._signals: deque[tuple[float, ShakeSignal]] = deque(maxlen=MAX_SHAKES)
         self._streams: list[Subscription] = []
         bridge.server.publish("layout", views.layout())
-        topics.RUN.subscribe(node, bridge.relay("run", self._on_run))
-        topics.BELIEF.subscribe(node, bridge.relay("belief", self._on_belief))
-        topics.SIGNAL.subscribe(node, bridge.relay("signal", self._on_signal))
-        topics.INFORMATION.subscribe(node, bridge.relay("information", views.information))
-        topics.FEATURES.subscribe(node, bridge.relay("features", views.features))
-        hand_topics.STATE.subscribe(node, self._on_hand)
+        bridge.follow(topics.LAST_RUN, bridge.relay("run", self._on_run))
+        bridge.follow(topics.BELIEF, bridge.relay("belief", self._on_belief))
+        bridge.follow(topics.SIGNAL, bridge.relay("signal", self._on_signal))
+        bridge.follow(topics.INFORMATION, bridge.relay("information", views.information))
+        bridge.follow(topics.FEATURES, bridge.relay("features", views.features))
+        bridge.follow(topics.TARED, bridge.relay("tare", _tare))
+        bridge.follow(hand_topics.STATE, self._on_hand)
 
     def tick(self, fallen_silent: list[str]) -> None:
         if ESTIMATOR in fallen_silent:
@@ -51,6 +56,8 @@ class Measuring:
         self._follow_sensor()
 
     def _on_run(self, run: Run) -> View:
+        if run.running:
+            self._bridge.stack.crashed.clear()
         self.run.hear(run, time.monotonic())
         return self.run.view()
 
@@ -61,18 +68,20 @@ class Measuring:
             first, second = np.asarray(belief.joint_first), np.asarray(belief.joint_second)
             density = np.asarray(belief.joint_density, float).reshape(len(first), len(second))
             joint = JointDensity(first, second, density)
-        view = views.belief(beliefs.measurement_of(belief), joint)
+        view = views.belief(beliefs.measurement_of(belief), joint, belief.container)
         return view | {"run_id": belief.run_id, "method": belief.method}
 
     def _on_signal(self, signal: ShakeSignal) -> View:
         if self._signals and self._signals[-1][1].run_id != signal.run_id:
             self._signals.clear()
-        self._signals.append((topics.to_nanoseconds(signal.header.stamp) / 1e9, signal))
+        stamp_s = topics.to_nanoseconds(signal.header.stamp) / 1e9
+        if not self._signals or self._signals[-1][0] != stamp_s:
+            self._signals.append((stamp_s, signal))
         return views.signal(self._signals)
 
     def _on_hand(self, state: Any) -> None:
-        if self.hand.holding and not state.holding:
-            self.run.outdate("the hand has let go of that bottle")
+        if not state.holding:
+            self.run.outdate("the hand has let go of that container")
         self.hand = state
 
     def _follow_sensor(self) -> None:

@@ -8,17 +8,19 @@ from typing import Any
 from action_msgs.srv import CancelGoal
 from rclpy.action import ActionClient
 from rclpy.task import Future
+from std_srvs.srv import Trigger
 from unique_identifier_msgs.msg import UUID
 
 from active_tactile.action import EstimateViscosity, Grasp
 from active_tactile.console.calibration import Calibration, record_options
 from active_tactile.console.pages import Request
-from active_tactile.console.watch import SELECTOR, RunWatch
+from active_tactile.console.watch import SELECTOR, SHUT_DOWN, RunWatch
 from active_tactile.errors import InputError
 from active_tactile.hardware import confirmations
 from active_tactile.nodes.bridges.bridge import Bridge
 from active_tactile.nodes.interfaces import hand_topics, topics
 from active_tactile.nodes.support.leases import LeaseHolder
+from active_tactile.viscosity.containers import parse_container
 
 _PAGE_GONE = "the page that started it was closed, or lost its link"
 _TIMEOUTS_TO_RETURN = 2  # Long enough for a page to be reloaded.
@@ -79,17 +81,26 @@ class _Action:
         self._request.reply(refusal)
 
 
+def _container_of(fields: dict[str, Any]) -> dict[str, Any]:
+    """The goal's fields, from the page's. With no name, the launch's model measures."""
+    name, empty_g = str(fields.get("container", "")), fields.get("empty_g", 0)
+    if not (isinstance(empty_g, int | float) and 0 <= empty_g < 1e6):
+        raise InputError("Give the container's own mass in grams, or leave it out.")
+    return {"container": name and parse_container(name).name, "empty_g": float(empty_g)}
+
+
 class Motion:
     def __init__(self, bridge: Bridge, run: RunWatch) -> None:
         self._bridge, self._run = bridge, run
         self.arm = _Action(bridge, topics.ESTIMATE, SELECTOR)
         self.hand = _Action(bridge, hand_topics.GRASP, "sdh_hand")
+        self._tares = bridge.node.create_client(Trigger, topics.TARE.name)
         self._lease = LeaseHolder(bridge.node)
         self._calibration: Calibration | None = None
         self._owner, self._owner_heard_s = "", 0.0
         self._was_open = False
         asked = {"start": confirmations.SHAKE, "grasp": confirmations.grasp()}
-        asked["release"] = confirmations.RELEASE
+        asked |= {"release": confirmations.RELEASE, "tare": confirmations.TARE}
         bridge.server.publish("confirmations", {verb: one._asdict() for verb, one in asked.items()})
 
     @property
@@ -105,14 +116,21 @@ class Motion:
                 return
             case {"verb": "confirm"} if self._calibration:
                 self._calibration.confirm(fields.get("question"))
+                self._show_calibration()  # Before the receipt, or the question would come back.
                 request.reply("")
+            case {"verb": "choose"}:
+                _container_of(fields)
+                request.reply("")
+                return
             case _ if self.is_busy or self._run.phase == "running":
                 raise InputError("Something is already under way. Wait for it, or stop it.")
             case {"verb": "start"}:
-                goal = EstimateViscosity.Goal(lease=self._lease.take())
+                goal = EstimateViscosity.Goal(**_container_of(fields), lease=self._lease.take())
                 self._was_open = False
                 # A goal that became a run tells its reason there.
                 self.arm.send(goal, request, lambda result: "" if result.run_id else result.reason)
+            case {"verb": "tare"}:
+                self._bridge.call(self._tares, Trigger.Request(), request)
             case {"verb": "grasp" | "release" as verb}:
                 self.hand.send(
                     Grasp.Goal(release=verb == "release"), request, lambda end: end.reason
@@ -120,6 +138,7 @@ class Motion:
             case {"verb": "calibrate", "form": dict(form)}:
                 namespace = self._bridge.node.get_namespace()
                 self._calibration = Calibration(record_options(form), namespace, self._patience_s)
+                self._show_calibration()
                 request.reply("")
             case _:
                 raise InputError("The console does not know that command.")
@@ -141,20 +160,31 @@ class Motion:
             self._lease.release()
         if calibration:
             calibration.keep_alive()
-            server.publish("calibration", calibration.view())
+            self._show_calibration()
 
-    def close(self) -> None:
+    def close(self, find_crash: Callable[[], str]) -> None:
         """End what the console began, and wait a moment to tell the pages how the run ended."""
         was_busy, deadline = self.is_busy, time.monotonic() + _FAREWELL_S
-        self._end_own("the console was shut down")
+        was_running = self._run.is_open
+        self._end_own(SHUT_DOWN)
         # A request that is not awaited can also be lost when the process ends.
         while (was_busy or self._run.is_open) and time.monotonic() < deadline:
             self._bridge.node.executor.spin_once(timeout_sec=0.02)
-        if self._calibration:
-            self._calibration.wait(4 * _FAREWELL_S)
-            self._bridge.server.publish("calibration", self._calibration.view())
+        if (crash := find_crash()) and was_running:
+            self._run.crash(crash)
+        if calibration := self._calibration:
+            if crash and calibration.stopped_because == SHUT_DOWN:
+                calibration.stopped_because = crash
+            calibration.wait(4 * _FAREWELL_S)
+            self._show_calibration()
+
+    def destroy(self) -> None:
         self.arm.destroy()
         self.hand.destroy()
+
+    def _show_calibration(self) -> None:
+        assert self._calibration
+        self._bridge.server.publish("calibration", self._calibration.view())
 
     @property
     def _patience_s(self) -> float:

@@ -33,18 +33,23 @@ class Teaching:
         def texts(*names: str) -> dict[str, str]:
             return {name: tidy(request.fields.get(name, "")) for name in names}
 
-        match {"number": 0} | request.fields:
+        match {"number": 0, "steps": []} | request.fields:
             case {"verb": "answer", "question": int(number)} if 0 < number < 2**63:
                 answer = TaskAnswer.Request(question_id=int(number), **texts("answer"))
                 self._bridge.call(self._answers, answer, request)
-            case {"verb": "edit", "action": str(verb), "number": int(number)} if (
-                0 <= number < 2**32
-            ):
-                named = texts("id", "name", "new_name")
+            case {
+                "verb": "edit",
+                "action": str(verb),
+                "number": int(number),
+                "steps": [*steps],
+            } if 0 <= number < 2**32:
+                named = texts("id", "name", "new_name", "kind", "answer")
                 edit = TaskEdit.Request(verb=tidy(verb), number=int(number), **named)
+                edit.steps = list(map(tidy, steps))
                 self._bridge.call(self._edits, edit, request)
-            case {"verb": "follow", "action": str(verb)}:
-                step = TaskFollow.Request(verb=tidy(verb), **texts("id", "name"))
+            case {"verb": "follow", "action": str(verb), "steps": [*wanted]}:
+                step = TaskFollow.Request(verb=tidy(verb), **texts("id", "name", "by"))
+                step.wanted = list(map(tidy, wanted))
                 self._bridge.call(self._follows, step, request)
             case _:
                 raise InputError("The console does not know that command.")

@@ -23,7 +23,7 @@ from active_tactile.nodes.clients.stack import Stack
 from active_tactile.nodes.interfaces import hand_topics, topics
 from active_tactile.nodes.recorder import Recorder
 from active_tactile.nodes.support.roster import Roster
-from active_tactile.recordings.labels import label_fields
+from active_tactile.recordings.labels import REPEATED, label_fields
 from active_tactile.setups import of_rig
 
 _PATIENCE_S = 10.0
@@ -96,7 +96,7 @@ class RecordingClient:
     def shake(
         self, labels: Labels, shakes: Sequence[Shake], on_shake: Callable[[Features], None]
     ) -> None:
-        """Record one grasp."""
+        """Record one grasp. If it fails, its label says so."""
         self._label = Label(**label_fields(labels))
         try:
             self._goals.estimate(
@@ -104,6 +104,11 @@ class RecordingClient:
                 shakes=[msg.Shake(**asdict(shake)) for shake in shakes],
                 on_feedback=lambda feedback: on_shake(feedback.shake),
             )
+        except RunError as failure:
+            if str(failure) != "cancelled":  # It will be repeated, so nothing may train on it.
+                self._label.others = label_fields({**labels, REPEATED: str(failure)})["others"]
+                self._labels.publish(self._label)
+            raise
         finally:
             self._label = None
 
