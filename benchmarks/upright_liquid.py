@@ -66,7 +66,7 @@ def table() -> None:
     """For each depth and viscosity: the bulk's damping ratio, and the three factors."""
     for depth_m in (0.096, 0.0192):
         container = upright.Upright(0.064, 2 * depth_m)
-        for viscosity_cst in (1, 10, 50, 150, 400, 1000, 2000):
+        for viscosity_cst in (1, 10, 50, 150, 400, 1000, 2000)[: 7 if depth_m > 0.05 else 6]:
             with patch.object(upright, "_FACTORS", np.ones_like(upright._FACTORS)):
                 mass_kg, _, rad_s, decay = np.array(upright.slosh_modes(viscosity_cst, container))[
                     :, 0

@@ -9,7 +9,7 @@ from pathlib import Path
 
 
 def request(partition, text):
-    """Ask the world's control service, by the command that docs/gazebo.md gives."""
+    """Ask the world's control service, as a user would from a shell."""
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     command = "gz service -s /world/rig/control --reqtype gz.msgs.WorldControl"
     command += " --reptype gz.msgs.Boolean --timeout 10000 --req"

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import maximum_filter1d, median_filter
 
-Mask, Stamps = NDArray[np.bool_], NDArray[np.int64]
+Mask = NDArray[np.bool_]
+Stamps = NDArray[np.int64]
 
 LONGEST_FALSE_NS = 500_000_000  # A joint that reads otherwise for longer has moved, or stood.
 _SHORTEST_FREEZE_NS = 100_000_000

@@ -54,7 +54,7 @@ class Motion:
         intervals_s = np.diff(times_s)
         usual_s = max(float(np.median(intervals_s)), _STEP_S)
         bridges = [
-            np.linspace(*times_s[at : at + 2], round(intervals_s[at] / usual_s) + 1)[1:-1]
+            np.linspace(times_s[at], times_s[at + 1], round(intervals_s[at] / usual_s) + 1)[1:-1]
             for at in np.flatnonzero(intervals_s > 1.75 * usual_s)
         ]
         if not bridges:

@@ -89,9 +89,10 @@ def _upright_sweep(specimen: Labels, ceiling: Ceiling, viscosity_cst: float) -> 
     if container.kind == "lying":
         return []
     (mode,) = slosh_modes(container, float(specimen.get(FILL.name, 0.5)))
-    resonance_hz, shakes = mode.rad_s / (2 * np.pi), []
+    resonance_hz, shakes = float(mode.rad_s) / (2 * np.pi), []
     for share, rest_s in _SWEEP:
-        shake = Shake(round(min(share * resonance_hz, _FASTEST_HZ), 2), 1.0, 1.0, rest_s, 0.25)
+        frequency_hz: float = min(share * resonance_hz, _FASTEST_HZ)
+        shake = Shake(round(frequency_hz, 2), 1.0, 1.0, rest_s, 0.25)
         wanted_rad = SMALLEST_SHAKE_RAD * (2 if viscosity_cst >= _THICK_CST else 1)
         shake = replace(shake, amplitude_rad=min(wanted_rad, ceiling.largest_amplitude_rad(shake)))
         shakes.append(shake)

@@ -43,7 +43,7 @@ class Hand:
         self.axis = np.array([0, math.cos(axis_tilt_rad), math.sin(axis_tilt_rad)])
         self._turn = wrench_at(self.axis, np.eye(3))[:, 3:]  # r @ this is the axis × r
 
-    def pulls(self, place_m: ArrayLike, motion: Array) -> Array:
+    def pulls(self, place_m: Array, motion: Array) -> Array:
         """(n, 3) in m/s²: gravity less the acceleration of a place.
 
         `motion` is (3, n): the angle, its speed and its acceleration.
@@ -54,7 +54,7 @@ class Hand:
         terms = np.array([np.sin(angles), 1 - np.cos(angles), accelerations, speeds**2])
         return gravity + terms.T @ [-swung, swung @ self._turn, -moved, -moved @ self._turn]
 
-    def sensed(self, place_m: ArrayLike, forces_n: Array, moments_nm: Array) -> Array:
+    def sensed(self, place_m: Array, forces_n: Array, moments_nm: Array) -> Array:
         """(n, 6) at the sensor: of forces and moments, both (n, 3), at a place."""
         wrenches = wrench_at(self._axes @ (place_m - self._sensor_m), forces_n @ self._axes.T)
         wrenches[:, 3:] += moments_nm @ self._axes.T

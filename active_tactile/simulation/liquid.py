@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from active_tactile.features.compiled import compiled
 from active_tactile.simulation.lying import (
     GRAVITY,
     BottleSize,
@@ -186,7 +186,7 @@ def _settled(bottle: Bottle, slope: float) -> Array:
     return np.interp(np.interp(bottle.fill, fills, levels) + rises, _LEVELS, _SHARES)
 
 
-@njit(cache=True)
+@compiled()
 def _advance(
     wetted: Array,
     flux: Array,

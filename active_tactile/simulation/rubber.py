@@ -4,8 +4,9 @@ import math
 from typing import Literal
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from active_tactile.features.compiled import compiled
 
 PadLaw = Literal["dead_band", "dahl"]
 
@@ -46,7 +47,7 @@ class Rubber:
         return _felt(self._state, loads_n, settling, self._band_n, self._smooth, self._creep)
 
 
-@njit(cache=True)
+@compiled()
 def _felt(
     states: NDArray[np.float64],
     loads_n: NDArray[np.float64],

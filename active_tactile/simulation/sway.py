@@ -3,8 +3,8 @@
 import math
 
 import numpy as np
-from numba import njit
 
+from active_tactile.features.compiled import compiled
 from active_tactile.simulation.lying import GRAVITY
 from active_tactile.simulation.upright import Array, Modes
 from active_tactile.simulation.wall import Wall, wall_decay_per_s
@@ -34,7 +34,7 @@ class Sway:
         return _advance(self._state, *constants, pulls, accelerations)
 
 
-@njit(cache=True)
+@compiled()
 def _advance(
     state: Array,
     modes: Modes,

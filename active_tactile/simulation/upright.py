@@ -19,7 +19,8 @@ _BESSEL_ROOTS = np.array([1.8412, 5.3314, 8.5363])
 _ODD = np.array([1.0, 3.0, 5.0])
 
 # Against the bulk's damping ratio, 2νk²/ω: factors on the decay, the resonance and the mass. Each
-# has a row for deep liquid and one for tanh kh = 0.8. From `benchmarks.upright_liquid --table`.
+# has a row for deep liquid and one for tanh kh = 0.8. From `benchmarks.upright_liquid --table`,
+# but for the second rows' last entries: that liquid no longer rings.
 _BULK_RATIOS = np.log([0.0003, 0.003, 0.015, 0.044, 0.118, 0.29, 0.56])
 _SHALLOW_TANH = 0.8
 _CREEPING_RATIO = 2.0  # Of 0.5, 1 and 2, this follows the equations' force best.

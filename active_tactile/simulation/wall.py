@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+
+from active_tactile.features.compiled import compiled
 
 _STUCK_RAD = 1e-4  # A smaller wave meets the contact line as a stiff damper.
 
@@ -18,7 +19,7 @@ class Wall(NamedTuple):
     foam_per_s: float = 0.0
 
 
-@njit(cache=True)
+@compiled()
 def wall_decay_per_s(wall: Wall, rad_s: float, speed_rad: float) -> float:
     """At an instant when the tilt changes by `speed_rad` in a radian of its cycle.
 
