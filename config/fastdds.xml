@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- What the nodes need of Fast DDS. docs/network.md says when this file is loaded. -->
+<!-- What the nodes need of Fast DDS. docs/install.md says when this file is loaded. -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <transport_descriptors>
     <transport_descriptor>

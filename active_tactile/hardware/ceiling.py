@@ -134,7 +134,9 @@ def slosh_refusal(setup: Mapping[str, Any], resonance_hz: float) -> str:
     """Why the rig of these heartbeats cannot drive a slosh up to this resonance, or nothing.
 
     It names all that is known before a shake: the pose, the ceiling, the joint states' rate and
-    the joint's friction.
+    the joint's friction. The pose counts only for fast shakes, since a dry run rocks its lying
+    bottle in any pose.
     """
-    reasons = [setup.get(POSTURE_KEY, ""), *Ceiling.from_setup(setup).unfit_for(resonance_hz)]
+    posture = setup.get(POSTURE_KEY, "") if resonance_hz > SLOW_HZ else ""
+    reasons = [posture, *Ceiling.from_setup(setup).unfit_for(resonance_hz)]
     return "; ".join(filter(None, reasons))

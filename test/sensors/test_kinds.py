@@ -13,7 +13,7 @@ from active_tactile.sensors.kinds import kinds
 
 
 def test_the_documented_file_adds_a_kind_of_sensor(tmp_path, monkeypatch, request):
-    page = (Path(__file__).parents[2] / "docs/sensors.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/robot.md").read_text()
     (tmp_path / "cup.py").write_text(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1])
     monkeypatch.setattr(sensors, "__path__", [*sensors.__path__, str(tmp_path)])
     kinds.cache_clear()
