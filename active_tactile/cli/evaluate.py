@@ -1,63 +1,106 @@
-"""`active-tactile evaluate`: compare methods and policies on recorded shakes, or on a table."""
+"""`active-tactile evaluate`: compare models, methods and policies on the same specimens."""
 
 import argparse
 import json
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from active_tactile.cli import bag_options
-from active_tactile.cli.arguments import seed, whole_number
+from active_tactile.cli.arguments import number, seed, viscosity_cst, whole_number
 from active_tactile.cli.evaluate_table import evaluation_of_table
-from active_tactile.cli.goal_options import add_features_option, add_known_fill_option
+from active_tactile.cli.goal_options import add_known_fill_option
+from active_tactile.cli.progress import progress_bar
 from active_tactile.cli.train_table import add_table_options
 from active_tactile.errors import InputError
 
 if TYPE_CHECKING:
     from active_tactile.evaluation.evaluation import Evaluation
+    from active_tactile.evaluation.simulated import Setting
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("bags", metavar="DATA", nargs="+", help="labelled grasps new to the model, or a table")
-    add("--model", metavar="M", help="a file, `sim` or `gazebo`; a table needs none")
-    add("--report", metavar="FILE.html", type=Path, help="also write a self-contained page")
-    add(
-        "--steps", metavar="N", type=whole_number(1, 1000), default=10, help="a grasp (default: 10)"
-    )
-    add("--seed", metavar="N", type=seed, default=0, help="of the random choices (default: 0)")
+    add("bags", metavar="DATA", nargs="*", help="labelled grasps new to the models, or a table")
+    several = partial(add, action="append", default=[])
+    several("--model", metavar="M", help="a file, `sim`, `gazebo` or `paper`; repeat it for more")
+    several("--policy", metavar="MODULE:FUNCTION", help="your own, beside ours; repeat it for more")
+    several("--features", metavar="MODULE:CLASS", help="your own, if a model has them")
+    add("--steps", metavar="N", type=whole_number(1, 1000), default=0, help="a grasp (default: 10)")
+    seconds = number(lambda seconds: 0 < seconds <= 1e4, "up to 10000 seconds, such as 20")
+    add("--seconds", metavar="S", type=seconds, default=0.0, help="of robot time, in their place")
+    add("--seed", metavar="N", type=seed, default=0, help="of all that is random (default: 0)")
     add("--jobs", metavar="N", type=whole_number(1, 1024), help="processes (default: all cores)")
+    add("--report", metavar="FILE.html", type=Path, help="also write a self-contained page")
     add("--json", action="store_true", help="print the errors and coverage after every shake")
     add_known_fill_option(add)
-    add_features_option(add)
+    add = parser.add_argument_group("in closed loop, in place of DATA").add_argument
+    add("--rig", choices=["sim"], help="simulate 1 to 1300 cSt at fills of 0.3 to 0.7")
+    add("--grasps", metavar="N", type=whole_number(1, 10_000), help="(default: 20)")
+    add("--container", metavar="C", help="hold it at a wrist, such as upright:6.4x20")
     add_table_options(parser)
     bag_options.add_bag_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from active_tactile.cli.progress import progress_bar
-    from active_tactile.evaluation.grasps import evaluate, read_grasp_set
-    from active_tactile.meters import open_model
-
     if arguments.report:
         check_report(arguments.report)
-    if of_table := evaluation_of_table(arguments):
+    if bool(arguments.rig) == bool(arguments.bags):
+        raise InputError("give either recordings or a table, or --rig sim to simulate the grasps")
+    if arguments.bags and (arguments.grasps or arguments.container):
+        raise InputError("--grasps and --container are for --rig sim: leave them out")
+    if arguments.bags and (of_table := evaluation_of_table(arguments)):
         show(of_table, arguments, [Path(arguments.bags[0]).name], specimens=len(of_table.names))
-        return
-    model, jobs = open_model(arguments.model, arguments.features), arguments.jobs or -1
-    with progress_bar("Reading") as bar:
-        grasps = read_grasp_set(model, bag_options.grasps_of(arguments.bags, arguments, bar), jobs)
+    else:
+        _evaluate_grasps(arguments)
+
+
+def _evaluate_grasps(arguments: argparse.Namespace) -> None:
+    from active_tactile import meters
+    from active_tactile.evaluation.strategies import USUAL_GRASPS, evaluate
+    from active_tactile.inference import POLICIES
+    from active_tactile.viscosity.containers import ANY_UPRIGHT, parse_container
+
+    for name in arguments.features:
+        meters.own_features(name)
+    models = {name: meters.open_model(name) for name in arguments.model}
+    if not models and arguments.container:
+        held = parse_container(arguments.container)
+        told = held.name if held.kind == "lying" else ANY_UPRIGHT
+        models = {told: meters.open_container(told)}
+    models = models or {"sim": meters.open_model("sim")}
+    read = partial(bag_options.grasps_of, arguments.bags, arguments)
     with progress_bar("Comparing") as bar:
         evaluation = evaluate(
-            model, grasps, arguments.steps, arguments.seed, jobs, bar, arguments.known_fill
+            models,
+            partial(read, bar) if arguments.bags else arguments.grasps or USUAL_GRASPS,
+            {name: name for name in arguments.policy if name not in POLICIES},
+            steps=arguments.steps,
+            seconds=arguments.seconds,
+            known_fill=arguments.known_fill,
+            setting=_setting(arguments) if arguments.rig else None,
+            seed=arguments.seed,
+            jobs=arguments.jobs or -1,
+            progress=bar,
         )
-    counts = {"grasps": len(grasps.usable), "dropped_shakes": len(grasps.dropped)}
-    show(
-        evaluation,
-        arguments,
-        [Path(bag).resolve().name for bag in arguments.bags],
-        model=model.hash,
-        **counts,
-    )
+    hashes = {name: model.hash for name, model in models.items()}
+    sources = [Path(bag).resolve().name for bag in arguments.bags] or ["the built-in simulator"]
+    counts = {"grasps": len(evaluation.names), "dropped_shakes": len(evaluation.dropped)}
+    show(evaluation, arguments, sources, model=next(iter(hashes.values())), models=hashes, **counts)
+
+
+def _setting(arguments: argparse.Namespace) -> "Setting":
+    from active_tactile.evaluation.simulated import Setting
+    from active_tactile.simulation.conditions import Conditions
+
+    if arguments.sensor or arguments.label or arguments.corrections or arguments.leave_out:
+        raise InputError("--sensor and labels are for recordings: each model gets its own sensor")
+    try:
+        liquid_cst = viscosity_cst(arguments.viscosity) if arguments.viscosity else None
+    except argparse.ArgumentTypeError as error:
+        raise InputError(f"--viscosity: {error}") from None
+    conditions = Conditions.holding(arguments.container) if arguments.container else Conditions()
+    return Setting(conditions=conditions, viscosity_cst=liquid_cst)
 
 
 def show(

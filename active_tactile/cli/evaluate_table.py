@@ -1,6 +1,7 @@
 """`active-tactile evaluate` on a table of measurements."""
 
 import argparse
+from copy import copy
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,16 +16,27 @@ if TYPE_CHECKING:
 
 
 def evaluation_of_table(arguments: argparse.Namespace) -> "Evaluation | None":
-    """Of `--model` on a new table, or else of models that hold groups out. None for recordings."""
-    import numpy as np
-
+    """Of each `--model` on a new table, or of models that hold groups out. None for recordings."""
+    from active_tactile.evaluation.evaluation import Evaluation
     from active_tactile.inference import load_model
 
-    model = load_model(model_path(arguments.model)) if arguments.model else None
-    if not (model or names_table_columns(arguments)):
-        raise InputError("give --model for recordings, or --state and --action for a table")
-    if model and "features" in model.metadata and not names_table_columns(arguments):
-        return None
+    models = {name: load_model(model_path(name)) for name in arguments.model}
+    if not names_table_columns(arguments):
+        if not models:
+            raise InputError("give --model for recordings, or --state and --action for a table")
+        if any("features" in model.metadata for model in models.values()):
+            return None
+    if arguments.policy or arguments.seconds:
+        raise InputError("--policy and --seconds are for shakes, and a table has none")
+    if not models:
+        return _evaluation(None, arguments)
+    return Evaluation.merged(
+        {name: _evaluation(one, copy(arguments)) for name, one in models.items()}
+    )
+
+
+def _evaluation(model: "Model | None", arguments: argparse.Namespace) -> "Evaluation":
+    import numpy as np
 
     from active_tactile.evaluation.tables import evaluate_table, held_out_models
 
@@ -47,7 +59,7 @@ def evaluation_of_table(arguments: argparse.Namespace) -> "Evaluation | None":
             f"without it. Seed {arguments.seed}."
         )
     with progress_bar("Comparing") as bar:
-        options = arguments.steps, arguments.seed, arguments.jobs or -1
+        options = arguments.steps or 10, arguments.seed, arguments.jobs or -1
         return evaluate_table(experiment, models, description, *options, bar)
 
 

@@ -1,7 +1,7 @@
 """Running every method and policy on the same recorded specimens."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
@@ -25,7 +25,9 @@ STRATEGIES = (
 # Measured actions closer than this share of the trained range count as the same action.
 _SAME_ACTION = 0.01
 _MOST_FIXED_ACTIONS = 33
-_RUNS_PER_JOB = 20
+_SPECIMENS_PER_JOB = 20
+# Runs of a random policy on each specimen. Their mean has a third of one run's luck.
+REPEATS = 3
 
 Action = TypeVar("Action")
 Subject = TypeVar("Subject")
@@ -57,13 +59,13 @@ def compare(
     "fixed" always asks for one action: that which does best on these specimens, which flatters it.
     """
 
-    def run(strategy: str, fixed: Array | None, number: int, specimen: Specimen) -> Outcome:
-        estimator = estimator_for(model, strategy, seed + number)
+    def run(strategy: str, fixed: Array | None, own_seed: int, specimen: Specimen) -> Outcome:
+        estimator = estimator_for(model, strategy, own_seed)
         rows = measure(model, specimen, estimator, fixed)
         return follow(estimator, rows, specimen.state, steps)
 
     fixed = list(fixed_actions(model, specimens))
-    return run_strategies(run, specimens, strategies, fixed, jobs, progress)
+    return run_strategies(run, specimens, strategies, fixed, seed, jobs, progress)
 
 
 def run_strategies(
@@ -71,23 +73,33 @@ def run_strategies(
     subjects: Sequence[Subject],
     strategies: Sequence[str],
     fixed_actions: Sequence[Action],
+    seed: int = 0,
     jobs: int = -1,
     progress: Callable[[int, int], None] | None = None,
 ) -> dict[str, Outcome]:
-    """Call `run(strategy, fixed action, number, subject)` for each, and keep the best fixed one."""
+    """Call `run(strategy, fixed action, seed, subject)` for each, and keep the best fixed one.
+
+    No two runs of a strategy share a seed, so the scatter between subjects holds all of its luck.
+    """
     variants = [
         (name, action)
         for name in strategies
         for action in (fixed_actions if name.endswith("/fixed") else [None])
     ]
-    starts = range(0, len(subjects), _RUNS_PER_JOB)
+    starts = range(0, len(subjects), _SPECIMENS_PER_JOB)
 
     def run_batch(name: str, action: Action | None, start: int, batch: list[Subject]) -> Outcome:
-        return Outcome.pool([run(name, action, *numbered) for numbered in enumerate(batch, start)])
+        repeats = REPEATS if name.endswith("/random") else 1
+        runs = [
+            run(name, action, seed_of(seed, number, repeat), subject)
+            for number, subject in enumerate(batch, start)
+            for repeat in range(1, repeats + 1)
+        ]
+        return replace(Outcome.pool(runs), repeats=repeats)
 
     batches = []
     for batch in Parallel(n_jobs=jobs, return_as="generator")(
-        delayed(run_batch)(*variant, start, list(subjects[start : start + _RUNS_PER_JOB]))
+        delayed(run_batch)(*variant, start, list(subjects[start : start + _SPECIMENS_PER_JOB]))
         for variant in variants
         for start in starts
     ):
@@ -101,6 +113,11 @@ def run_strategies(
         if name not in best or outcome.of(0).mse[-1] < best[name].of(0).mse[-1]:
             best[name] = outcome
     return best
+
+
+def seed_of(*numbers: int) -> int:
+    """Unrelated to that of any other numbers."""
+    return int(np.random.SeedSequence(numbers).generate_state(1)[0])
 
 
 def estimator_for(

@@ -1,8 +1,9 @@
 """From recorded grasps to a comparison of methods and policies, with its caveats."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -10,21 +11,19 @@ from joblib import Parallel, delayed
 
 from active_tactile import meters
 from active_tactile.errors import InputError
-from active_tactile.evaluation.comparison import STRATEGIES, Specimen, run_strategies
-from active_tactile.evaluation.evaluation import DroppedShake, Evaluation, Terms
-from active_tactile.evaluation.outcome import Outcome, score_run
+from active_tactile.evaluation.closed_loops import Options, run_closed_loops
+from active_tactile.evaluation.comparison import Specimen
+from active_tactile.evaluation.evaluation import DroppedShake, Evaluation
 from active_tactile.evaluation.recorded import RecordedRig, RecordedShakes, doubt_about, nearest
 from active_tactile.features.grasp import Dropped, Grasp
 from active_tactile.features.pipeline import FeaturePipeline
 from active_tactile.hardware.shake import Shake
-from active_tactile.inference import Model
+from active_tactile.inference import POLICIES, Model
 from active_tactile.inference.arrays import Array
-from active_tactile.probing import ClosedLoop, Limits, Quantity, stored
+from active_tactile.probing import ActionSpace, ClosedLoop, Limits, Quantity, Reading, stored
 from active_tactile.probing.policies import Policy
 from active_tactile.sensors.sdh import Pads
-from active_tactile.viscosity.known import vouched_for
 
-_TERMS = Terms("grasp", "shake", Quantity.named("frequency_hz"), seconds=True)
 # Frames are held for this many grasps at a time.
 _GRASPS_AT_ONCE = 16
 _MOST_FIXED_SHAKES = 9
@@ -75,47 +74,46 @@ def read_grasp_set(model: Model, grasps: Iterable[Grasp], jobs: int = -1) -> Gra
     raise InputError(f"no grasp has a usable shake{example}: see `active-tactile inspect BAG`")
 
 
-def evaluate(
-    model: Model,
-    grasps: GraspSet,
-    steps: int = 10,
-    seed: int = 0,
-    jobs: int = -1,
-    progress: Callable[[int, int], None] | None = None,
-    known_fill: float = 0.0,
-) -> Evaluation:
+def evaluate(model: Model, grasps: GraspSet, options: Options) -> Evaluation:
     """Every strategy on every grasp, in the loop that runs on the rig."""
-    usable, known = list(grasps.usable.values()), vouched_for(known_fill)
-
-    def run(strategy: str, fixed: Shake | None, number: int, grasp: LabelledShakes) -> Outcome:
-        method, policy = strategy.replace("/fixed", "/random").split("/")
-        meter = meters.open_meter(model, method, policy, seed + number, known)
-        loop = ClosedLoop(meter, Limits(steps), _always(fixed) if fixed else None)
-        return score_run(loop, RecordedRig(grasp.recorded), grasp.state, steps)
-
-    strategies = [name for name in STRATEGIES if name.split("/")[0] in meters.methods_of(model)]
-    if all(
-        grasp.recorded.traces[0].is_ring_down for grasp in usable
-    ):  # There is nothing to choose.
-        steps, strategies = 1, [name for name in strategies if name.endswith("/active")]
-    outcomes = run_strategies(run, usable, strategies, _fixed_shakes(usable), jobs, progress)
-    labelled = np.isfinite([grasp.state for grasp in usable])
-    shown = [
-        index
-        for index, quantity in enumerate(grasps.quantities)
-        if labelled[:, index].any() and quantity.name not in known
-    ]
-    return Evaluation(
-        tuple(grasps.quantities[index] for index in shown),
-        list(grasps.usable),
-        {name: outcome.only(shown) for name, outcome in outcomes.items()},
-        _description(model, seed),
-        _warnings(model, grasps, steps),
-        _TERMS,
-        grasps.dropped,
-        model,
-        _specimens(model, usable),
+    usable = list(grasps.usable.values())
+    starts = {
+        name: (grasp.state, partial(_start, grasp.recorded, options.limits, options.known))
+        for name, grasp in grasps.usable.items()
+    }
+    choosing = not all(grasp.recorded.traces[0].is_ring_down for grasp in usable)
+    found = run_closed_loops(model, starts, options, _fixed_shakes(usable), choosing=choosing)
+    return replace(
+        found,
+        warnings=[*_warnings(model, grasps, found, options), *found.warnings],
+        dropped=grasps.dropped,
+        model=model,
+        specimens=_specimens(model, usable),
     )
+
+
+def _start(
+    recorded: RecordedShakes,
+    limits: Limits,
+    known: meters.Known,
+    model: Model,
+    method: str,
+    policy: str | Policy | Shake,
+    seed: int,
+) -> tuple[ClosedLoop, RecordedRig]:
+    """Whatever a policy asks for, it gets the grasp's first shake and then the nearest unused."""
+    if isinstance(policy, str) and policy in POLICIES:
+        return meters.open_loop(model, limits, method, policy, seed, known), RecordedRig(recorded)
+    wish = policy if isinstance(policy, Shake) else meters.own_policy(policy)
+
+    def choose(space: ActionSpace, shakes: Sequence[Shake], reading: Reading) -> Shake | None:
+        if not shakes:
+            return space.shakes[0]
+        wanted = wish if isinstance(wish, Shake) else wish(space, shakes, reading)
+        return nearest(space.shakes, wanted) if wanted else None
+
+    meter = meters.open_meter(model, method, "active", seed, known)
+    return ClosedLoop(meter, limits, choose), RecordedRig(recorded)
 
 
 def _reduce(grasp: Grasp, pipeline: FeaturePipeline) -> tuple[RecordedShakes, list[DroppedShake]]:
@@ -132,10 +130,6 @@ def _shown(run_id: str, dropped: Dropped) -> DroppedShake:
     times_s = (window.frame_stamps_ns - window.frame_stamps_ns[0]) / 1e9
     pads = ends if isinstance(window.sensor, Pads) else None
     return DroppedShake(run_id, reason, pads, np.column_stack([times_s, frames.sum(axis=1)]))
-
-
-def _always(shake: Shake) -> Policy:
-    return lambda space, _, __: nearest(space.shakes, shake)
 
 
 def _fixed_shakes(grasps: Sequence[LabelledShakes]) -> Sequence[Shake]:
@@ -155,13 +149,8 @@ def _specimens(model: Model, grasps: Sequence[LabelledShakes]) -> list[Specimen]
     ]
 
 
-def _description(model: Model, seed: int) -> str:
-    rig = model.metadata.get("setup", {}).get("rig")
-    where = f", for the rig {rig}" if rig else ""
-    return f"Model {model.hash} on {stored.pipeline_of(model).kind} features{where}. Seed {seed}."
-
-
-def _warnings(model: Model, grasps: GraspSet, steps: int) -> list[str]:
+def _warnings(model: Model, grasps: GraspSet, found: Evaluation, options: Options) -> list[str]:
+    steps = next(iter(found.outcomes.values())).spent.shape[1]
     trained = set(model.metadata.get("groups", ()))
     seen = [run_id for run_id in grasps.usable if run_id in trained]
     shakes = np.array([len(grasp.recorded.shakes) for grasp in grasps.usable.values()])
@@ -180,6 +169,7 @@ def _warnings(model: Model, grasps: GraspSet, steps: int) -> list[str]:
         f"{_how_to_label(grasps.quantities[0])}": grasps.unlabelled,
         f"grasps without a usable shake are left out ({_some(grasps.unusable)})": grasps.unusable,
         f"{len(grasps.dropped)} of the shakes had to be dropped ({_some(reasons)})": reasons,
+        "your policies get the nearest recorded shake: --rig sim frees them": options.policies,
     }
     return [text for text, applies in warnings.items() if applies] + grasps.mismatches
 

@@ -1,17 +1,19 @@
 """What a strategy concluded, step by step, over many runs, and the statistics of that."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import astuple, dataclass, fields, replace
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import astuple, dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from active_tactile.errors import RunError
+from active_tactile.hardware.shake import Shake
 from active_tactile.inference import Belief, Estimator
 from active_tactile.inference.arrays import Array
 from active_tactile.inference.belief import Marginal
-from active_tactile.probing import ClosedLoop, Estimate
+from active_tactile.probing import ClosedLoop, Estimate, Quantity, Reading
 from active_tactile.probing.loop import Rig
 
 INTERVAL_MASS = 0.95
@@ -19,7 +21,10 @@ INTERVAL_MASS = 0.95
 
 @dataclass(frozen=True)
 class Outcome:
-    """The beliefs of one strategy, in log10 for a logarithmic quantity. Statistics are by step."""
+    """The beliefs of one strategy, in log10 for a logarithmic quantity. Statistics are by step.
+
+    A random strategy has `repeats` consecutive runs on each specimen.
+    """
 
     states: Array  # (runs, dθ), the truth
     actions: Array  # (runs, steps, dx), NaN once a run has nothing left to measure
@@ -28,6 +33,7 @@ class Outcome:
     intervals: Array  # (runs, steps, dθ, 2)
     outside_model: NDArray[np.bool_]  # (runs, steps)
     spent: Array  # (runs, steps): the robot time so far, or the count of steps
+    repeats: int = field(default=1, kw_only=True)
 
     @classmethod
     def of_run(cls, state: ArrayLike, rows: Sequence[Sequence[Any]], steps: int) -> Self:
@@ -39,8 +45,34 @@ class Outcome:
     @staticmethod
     def pool(outcomes: Sequence["Outcome"]) -> "Outcome":
         """The runs of several outcomes as one."""
-        names = [item.name for item in fields(outcomes[0])]
-        return type(outcomes[0])(*(np.concatenate([vars(o)[n] for o in outcomes]) for n in names))
+        arrays = {name: [vars(one)[name] for one in outcomes] for name in outcomes[0]._arrays}
+        return replace(
+            outcomes[0], **{name: np.concatenate(parts) for name, parts in arrays.items()}
+        )
+
+    @property
+    def _arrays(self) -> dict[str, Any]:
+        return {name: values for name, values in vars(self).items() if name != "repeats"}
+
+    @property
+    def specimens(self) -> int:
+        return len(self.states) // self.repeats
+
+    def by_specimen(self, values: Array) -> Array:
+        """Values of the runs (runs, …), averaged over each specimen's: (specimens, …)."""
+        return values.reshape(-1, self.repeats, *values.shape[1:]).mean(axis=1)
+
+    def among(self, specimens: ArrayLike) -> Self:
+        """The runs of the specimens with these numbers."""
+        runs = np.arange(len(self.states)).reshape(-1, self.repeats)[np.asarray(specimens)].ravel()
+        return replace(self, **{name: values[runs] for name, values in self._arrays.items()})
+
+    def until(self, steps: int) -> Self:
+        return replace(self, **{name: values[:, :steps] for name, values in self._by_step.items()})
+
+    @property
+    def _by_step(self) -> dict[str, Any]:
+        return {name: values for name, values in self._arrays.items() if name != "states"}
 
     def only(self, dimensions: list[int]) -> Self:
         parts = {
@@ -50,15 +82,13 @@ class Outcome:
 
     def of(self, dimension: int) -> Self:
         """One quantity's part, of the runs in which its truth is known."""
-        own, runs = self.only([dimension]), np.isfinite(self.states[:, dimension])
-        return replace(own, **{name: values[runs] for name, values in vars(own).items()})
+        return self.only([dimension]).among(np.isfinite(self.states[:: self.repeats, dimension]))
 
     def at(self, budgets: ArrayLike) -> Self:
         """As if the steps were these budgets: each run's last belief within each, or its first."""
         within = self.spent[:, :, None] <= np.asarray(budgets) * (1 + 1e-9)
         steps, runs = np.maximum(within.sum(axis=1) - 1, 0), np.arange(len(within))[:, None]
-        by_step = {name: values for name, values in vars(self).items() if name != "states"}
-        return replace(self, **{name: values[runs, steps] for name, values in by_step.items()})
+        return replace(self, **{name: own[runs, steps] for name, own in self._by_step.items()})
 
     @property
     def squared_errors(self) -> Array:
@@ -77,7 +107,7 @@ class Outcome:
 
     @property
     def mse_error(self) -> Array:
-        return standard_error(self.squared_errors)
+        return standard_error(self.by_specimen(self.squared_errors))
 
     @property
     def coverage(self) -> Array:
@@ -152,26 +182,51 @@ def follow(
     return Outcome.of_run(state, rows, steps)
 
 
-def score_run(loop: ClosedLoop, rig: Rig, state: ArrayLike, steps: int) -> Outcome:
-    """One run of the closed loop, of at most `steps` shakes. Its actions are their fields."""
-    rows = []
-    kind: type[Outcome] = Outcome
-    for reading in islice(loop.run(rig), steps):
-        shake, outside = np.array(astuple(loop.shakes[-1])), reading.outside_model
+@contextmanager
+def despite_lost_grip(loop: ClosedLoop) -> Iterator[None]:
+    """A run whose shakes are dropped counts with what it knew then. A policy's fault is raised."""
+    try:
+        yield
+    except RunError as failure:
+        if len(loop.drops) < loop.limits.attempts:
+            raise
+        loop.ending = str(failure)
+
+
+def score_run(
+    loop: ClosedLoop, rig: Rig, quantities: Sequence[Quantity], state: Array, steps: int
+) -> Outcome:
+    """One run of the closed loop, of at most `steps` shakes. Its actions are their fields.
+
+    Where a reading gives no value, as when it takes a liquid for a solid, the prior's stands.
+    """
+    prior, rows = loop.reading, []
+
+    def row(shake: Array, reading: Reading) -> tuple[Any, ...]:
         if classes := reading.classification:
             shares = np.array([classes.probabilities[name] for name in classes.quantity.classes])
-            rows.append(ClassOutcome.row(shake, shares, outside, loop.seconds))
-            kind = ClassOutcome
-        else:
-            means, stds, intervals = zip(*map(_in_states, reading.estimates.values()), strict=True)
-            rows.append((shake, means, stds, intervals, outside, loop.seconds))
-    return kind.of_run(state, rows, steps)
+            return ClassOutcome.row(shake, shares, reading.outside_model, loop.seconds)
+        found = {name: one for name, one in reading.estimates.items() if not one.is_unknown}
+        estimates = [found.get(one.name) or prior.estimates[one.name] for one in quantities]
+        means, stds, intervals = zip(*map(_in_states, estimates, state), strict=True)
+        return shake, means, stds, intervals, reading.outside_model, loop.seconds
+
+    with despite_lost_grip(loop):
+        for reading in loop.run(rig):
+            rows.append(row(np.array(astuple(loop.shakes[-1])), reading))
+    rows = rows or [row(np.full(len(astuple(Shake(1.0))), np.nan), prior)]
+    return (ClassOutcome if prior.classification else Outcome).of_run(state, rows, steps)
 
 
-def _in_states(estimate: Estimate) -> tuple[float, float, Array]:
+def _in_states(estimate: Estimate, truth: float) -> tuple[float, float, Array]:
+    """An open end is no bound, so it reaches any truth beyond it."""
     std = Marginal(estimate.states, estimate.density).moments()[1] if len(estimate.states) else 0.0
-    to_state = estimate.quantity.to_state
-    return float(to_state(estimate.value)), std, to_state(estimate.interval)
+    low, value, high = estimate.quantity.to_state(
+        [estimate.interval[0], estimate.value, estimate.interval[1]]
+    )
+    low = np.fmin(low, truth) if estimate.open_end == "low" else low
+    high = np.fmax(high, truth) if estimate.open_end == "high" else high
+    return value, std, np.array([low, high])
 
 
 def beliefs_after(

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
-from active_tactile.evaluation.evaluation import label_of
+from active_tactile.evaluation.evaluation import label_of, parts_of
 from active_tactile.evaluation.outcome import Outcome, standard_error
 from active_tactile.inference import Belief
 from active_tactile.inference.arrays import Array
@@ -31,21 +31,24 @@ STYLE: dict[Any, Any] = {
 }
 # Okabe and Ito's colours, which readers with colour blindness can tell apart.
 _COLOURS = {"joint": "#0072b2", "gaussian": "#d55e00", "particle": "#009e73"}
+_OWN_COLOUR = "#cc79a7"  # of a user's policy
 _DASHES = {"active": "-", "random": "--", "fixed": ":"}
 _MARKERS = {"active": "o", "random": "x", "fixed": "+"}
 
 
 def colour_of(strategy: str) -> str:
-    return _COLOURS[strategy.split("/")[0]]
+    _, method, policy = parts_of(strategy)
+    return _COLOURS[method] if policy in _DASHES else _OWN_COLOUR
 
 
-def look_of(strategy: str) -> dict[str, Any]:
-    """A line's colour tells its method, and its dashes its policy."""
-    return {"color": colour_of(strategy), "linestyle": _DASHES[strategy.split("/")[1]]}
+def look_of(strategy: str, place: int = 0) -> dict[str, Any]:
+    """A line's colour tells its method and its dashes its policy, or else its place in a panel."""
+    dashes = _DASHES.get(parts_of(strategy)[2], (0, (5, 1, *[1, 1] * max(place - 1, 0))))
+    return {"color": colour_of(strategy), "linestyle": dashes}
 
 
 def marker_of(strategy: str) -> str:
-    return _MARKERS[strategy.split("/")[1]]
+    return _MARKERS.get(parts_of(strategy)[2], "s")
 
 
 def draw_by_step(
@@ -53,7 +56,7 @@ def draw_by_step(
 ) -> None:
     """The mean over runs of (runs, steps) values, in a band of one standard error."""
     for strategy, outcome in outcomes.items():
-        runs, colour = values(outcome), colour_of(strategy)
+        runs, colour = outcome.by_specimen(values(outcome)), colour_of(strategy)
         steps, mean, error = np.arange(runs.shape[1]) + 1, runs.mean(axis=0), standard_error(runs)
         axes.plot(steps, mean, label=label_of(strategy), **look_of(strategy))
         # The floor keeps a band that one outlier makes from stretching a logarithmic axis.
@@ -85,11 +88,11 @@ def use_log_scale(axes: Axes, which: str = "y") -> None:
     axis.set_minor_formatter(NullFormatter())
 
 
-def add_legend(figure: Figure, panels: Sequence[Axes]) -> None:
+def add_legend(figure: Figure, panels: Sequence[Axes], columns: int = 4) -> None:
     """One legend below all panels."""
     entries: dict[str, Artist] = {}
     for axes in panels:
         handles, labels = axes.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
     place: Any = "outside lower center"  # missing from matplotlib's type hints
-    figure.legend(entries.values(), entries.keys(), loc=place, ncols=4, columnspacing=1)
+    figure.legend(entries.values(), entries.keys(), loc=place, ncols=columns, columnspacing=1)

@@ -23,6 +23,7 @@ from active_tactile.probing import Quantity
 from active_tactile.storage import replacing
 
 _FIGURES = (
+    report_figures.paired,
     report_figures.error,
     report_figures.coverage,
     report_figures.estimate_against_truth,

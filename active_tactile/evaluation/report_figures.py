@@ -4,6 +4,7 @@ Call these under `plots.STYLE`. No axis ever cuts a point off.
 """
 
 from collections.abc import Callable, Iterator
+from itertools import groupby
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,9 +13,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from active_tactile.evaluation import plots
-from active_tactile.evaluation.evaluation import Evaluation, label_of
-from active_tactile.evaluation.outcome import INTERVAL_MASS, Outcome
+from active_tactile.evaluation.evaluation import Evaluation, label_of, parts_of
+from active_tactile.evaluation.outcome import INTERVAL_MASS, Outcome, standard_error
 from active_tactile.evaluation.prediction import predict_outputs
+from active_tactile.evaluation.verdict import judge
 from active_tactile.inference.arrays import Array
 from active_tactile.probing import Quantity
 
@@ -36,6 +38,25 @@ def error(evaluation: Evaluation) -> Panels:
             axes.set_ylim(_padded(np.append(errors, 0)))
         axes.set_ylabel(name[0].upper() + name[1:])
         yield figure
+
+
+def paired(evaluation: Evaluation) -> Panels:
+    """How much more each strategy errs than the best, on the same specimens."""
+    verdict = judge(evaluation)
+    gaps = {name: own for name, own in verdict.gaps.items() if name != verdict.best}
+    if not gaps:
+        return
+    figure = Figure(figsize=(5.8, 1 + 0.22 * len(gaps)))
+    axes = figure.add_subplot(title=f"against {label_of(verdict.best)}")
+    for row, (name, own) in enumerate(gaps.items()):
+        unsure = name in verdict.rivals or name.endswith("/fixed")
+        colour = plots.colour_of(name)
+        look = {"color": colour, "mfc": "none" if unsure else colour}
+        axes.errorbar(own.mean(), row, xerr=2 * standard_error(own), fmt="o", ms=4, **look)
+    axes.axvline(0, color="black", linewidth=0.7)
+    axes.set_yticks(range(len(gaps)), map(label_of, gaps))
+    axes.set(xlabel=f"Added {evaluation.error_name}", ylim=(len(gaps) - 0.5, -0.5))
+    yield figure
 
 
 def coverage(evaluation: Evaluation) -> Panels:
@@ -93,7 +114,7 @@ def actions_chosen(evaluation: Evaluation) -> Panels:
     active = {
         name: action.to_state(outcome.actions[..., 0])
         for name, outcome in evaluation.outcomes.items()
-        if name.endswith("/active")
+        if not name.endswith(("/random", "/fixed"))
     }
     everything = np.concatenate(list(active.values()))
     if not (grain := (np.nanmax(everything) - np.nanmin(everything)) / 48):
@@ -145,16 +166,16 @@ def _by_method(
     evaluation: Evaluation, values: Callable[[Outcome], Array]
 ) -> Iterator[tuple[Figure, Axes]]:
     outcomes, budgets = evaluation.judged(), evaluation.budgets
-    for method in dict.fromkeys(name.split("/")[0] for name in outcomes):
-        figure, axes = _panel(method, _spent_label(evaluation))
-        for name, outcome in outcomes.items():
-            if name.startswith(f"{method}/"):
-                look, policy = plots.look_of(name), label_of(name).split(", ")[1]
-                marker = plots.marker_of(name) if len(budgets) <= 12 else ""
-                axes.plot(budgets, values(outcome), marker=marker, ms=3.5, label=policy, **look)
+    for panel, names in groupby(outcomes, lambda name: parts_of(name)[:2]):
+        figure, axes = _panel(label_of("/".join([*panel, ""])), _spent_label(evaluation))
+        for place, name in enumerate(names):
+            look = plots.look_of(name, place)
+            policy = _shortened(label_of(f"/{parts_of(name)[2]}"))
+            marker = plots.marker_of(name) if len(budgets) <= 12 else ""
+            axes.plot(budgets, values(outcomes[name]), marker=marker, ms=3.5, label=policy, **look)
         axes.set_xlim(0, budgets[-1] * 1.06)
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
-        plots.add_legend(figure, [axes])
+        plots.add_legend(figure, [axes], columns=2)
         yield figure, axes
 
 

@@ -1,5 +1,6 @@
 """An evaluation's figures as plain data and as a table in the terminal."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,9 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from active_tactile.evaluation.evaluation import Evaluation, error_name
-from active_tactile.evaluation.outcome import Outcome
+from active_tactile.evaluation.outcome import Outcome, standard_error
 from active_tactile.evaluation.verdict import judge
+from active_tactile.inference.arrays import Array
 from active_tactile.wording import counted, printable
 
 
@@ -27,6 +29,10 @@ def summary(evaluation: Evaluation) -> dict[str, Any]:
         "others": dict(zip(names[1:], others, strict=True)),
         "best": verdict.best,
         "not_told_apart": list(verdict.rivals),
+        "above_best": {
+            name: {"mse": float(gaps.mean()), "mse_standard_error": float(standard_error(gaps))}
+            for name, gaps in verdict.gaps.items()
+        },
         "warnings": list(evaluation.warnings),
     }
 
@@ -44,14 +50,17 @@ def by_step(outcome: Outcome, evaluation: Evaluation) -> dict[str, list[float]]:
 
 def print_scores(evaluation: Evaluation) -> None:
     console = Console(highlight=False, markup=False)
-    for sentence in judge(evaluation).sentences:
+    verdict = judge(evaluation)
+    for sentence in verdict.sentences:
         console.print(sentence, style="bold")
     for dimension in range(len(evaluation.quantities)):
         console.print()
-        console.print(_table(evaluation, dimension))
+        console.print(_table(evaluation, dimension, {} if dimension else verdict.gaps))
     console.print(
-        "± one standard error. Held: the 95% intervals that hold the truth. "
-        "Fixed: the action that is best with hindsight.",
+        "± one standard error. Above best: the paired difference at the end. "
+        "Held: the 95% intervals that hold the truth."
+        + " Fixed: the action that is best with hindsight."
+        * any(name.endswith("/fixed") for name in evaluation.outcomes),
         style="dim",
     )
 
@@ -61,16 +70,17 @@ def figure(value: float) -> str:
     return f"{float(f'{value:.2g}'):g}"
 
 
-def _table(evaluation: Evaluation, dimension: int) -> Table:
+def _table(evaluation: Evaluation, dimension: int, gaps: Mapping[str, Array]) -> Table:
     outcomes, budgets = evaluation.judged(dimension), evaluation.budgets
-    count = len(next(iter(outcomes.values())).states)
-    shown = np.unique(np.searchsorted(budgets, np.multiply([0.2, 0.4, 1], budgets[-1] - 1e-6)))
+    count = next(iter(outcomes.values())).specimens
+    shown = np.unique(np.searchsorted(budgets, np.multiply([0.3, 1], budgets[-1] - 1e-6)))
     unit = " s" * evaluation.terms.seconds
-    titles = [f"After {budgets[index]:.3g}{unit}" for index in shown] + ["Held"]
+    titles = [f"After {budgets[index]:.3g}{unit}" for index in shown]
+    titles += ["Above best"] * bool(gaps) + ["Held"]
     name = printable(error_name(evaluation.quantities[dimension]))
     table = Table(
-        "Method/policy",
-        *(Column(title, justify="right") for title in titles),
+        Column("Strategy", overflow="fold"),
+        *(Column(title, justify="right", no_wrap=True) for title in titles),
         title=f"{name[0].upper()}{name[1:]}, on {counted(count, evaluation.terms.specimen)}",
         box=box.SIMPLE_HEAD,
         padding=(0, 0, 0, 1),
@@ -78,9 +88,10 @@ def _table(evaluation: Evaluation, dimension: int) -> Table:
         min_width=50,
     )
     for strategy, outcome in outcomes.items():
-        errors = [figure(mse) for mse in outcome.mse[shown]]
-        if count > 1:  # One has no spread, and ± 0 would claim certainty.
-            spreads = map(figure, outcome.mse_error[shown])
-            errors = [f"{mse} ± {spread}" for mse, spread in zip(errors, spreads, strict=True)]
-        table.add_row(strategy, *errors, f"{outcome.coverage[-1]:.0%}")
+        pairs = list(zip(outcome.mse[shown], outcome.mse_error[shown], strict=True))
+        if gaps:
+            pairs.append((gaps[strategy].mean(), standard_error(gaps[strategy])))
+        # One specimen has no spread, and ± 0 would claim certainty.
+        cells = [figure(mean) + f" ± {figure(error)}" * bool(error) for mean, error in pairs]
+        table.add_row(printable(strategy), *cells, f"{outcome.coverage[-1]:.0%}")
     return table

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from active_tactile import meters
-from active_tactile.errors import RunError
+from active_tactile.evaluation.outcome import despite_lost_grip
 from active_tactile.features.pipeline import GraspFeatures
 from active_tactile.features.windows import ShakeCutter
 from active_tactile.hardware.ceiling import Ceiling
@@ -14,7 +14,7 @@ from active_tactile.hardware.shake import Shake
 from active_tactile.inference import Model
 from active_tactile.inference.arrays import Array
 from active_tactile.probing import ActionSpace, ClosedLoop, Limits, Reading
-from active_tactile.probing.policies import listed
+from active_tactile.probing.policies import Policy, listed
 from active_tactile.probing.stored import pipeline_of
 from active_tactile.simulation.conditions import Conditions
 from active_tactile.simulation.recording import cut_window
@@ -44,7 +44,7 @@ class Setting:
         default_factory=dict, hash=False
     )
     method: str = "joint"
-    policy: str = "active"
+    policy: str | Policy = "active"
     schedule: Schedule | None = None
 
     def grasp(self, seed: int) -> tuple[float, SimulatedGrasp]:
@@ -93,22 +93,28 @@ def liquid_of(seed: int) -> tuple[float, float]:
     return float(np.exp(rng.uniform(*np.log(RANGE_CST)))), float(rng.uniform(*RANGE_FILL))
 
 
-def closed_loop(model: Model, setting: Setting, seed: int) -> SimulatedRun:
-    """One run. A run whose grip fails counts with what it knew then."""
-    viscosity_cst, grasp = setting.grasp(seed)
+def start(
+    model: Model, setting: Setting, grasp: SimulatedGrasp, seed: int
+) -> tuple[ClosedLoop, SimulatedRig]:
+    """A fresh run on this grasp. `seed` is that of its choices."""
     known = setting.known(grasp) if callable(setting.known) else setting.known
     loop = meters.open_loop(model, setting.limits, setting.method, setting.policy, seed, known)
     assert loop.meter
     rig = SimulatedRig(grasp, model, loop.meter.space.within(setting.ceiling))
     if setting.schedule:
         loop = ClosedLoop(loop.meter, setting.limits, listed(setting.schedule(seed)))
+    return loop, rig
+
+
+def closed_loop(model: Model, setting: Setting, seed: int) -> SimulatedRun:
+    """One run. The same seed gives the same liquid and grasp with every model and policy."""
+    viscosity_cst, grasp = setting.grasp(seed)
+    loop, rig = start(model, setting, grasp, seed)
     seconds, readings = [], []
-    try:
+    with despite_lost_grip(loop):
         for reading in loop.run(rig):
             seconds.append(loop.seconds)
             readings.append(reading)
-    except RunError as failure:
-        loop.ending = str(failure)
     return SimulatedRun(
         viscosity_cst,
         grasp.draw.fill,

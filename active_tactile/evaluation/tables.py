@@ -119,8 +119,8 @@ def evaluate_table(
     distinct = np.unique(np.concatenate([one.places for one in specimens]), axis=0)
     most = _MOST_FIXED_FOR_CLASSES if first.class_names else _MOST_FIXED
     fixed = list(distinct[:: -(-len(distinct) // most)])
-    run = partial(_run, quantities, min(steps, longest), seed)
-    outcomes = run_strategies(run, specimens, strategies, fixed, jobs, progress)
+    run = partial(_run, quantities, min(steps, longest))
+    outcomes = run_strategies(run, specimens, strategies, fixed, seed, jobs, progress)
     names, terms = [one.name for one in specimens], Terms(action=_first_action(experiment, first))
     return Evaluation(quantities, names, outcomes, description, warnings, terms)
 
@@ -135,16 +135,12 @@ def _first_action(experiment: Experiment, model: Model) -> Quantity:
 def _run(
     quantities: Sequence[Quantity],
     steps: int,
-    seed: int,
     strategy: str,
     fixed: Array | None,
-    number: int,
+    seed: int,
     specimen: _Specimen,
 ) -> Outcome:
-    estimator, classes = (
-        estimator_for(specimen.model, strategy, seed + number),
-        quantities[0].classes,
-    )
+    estimator, classes = estimator_for(specimen.model, strategy, seed), quantities[0].classes
     unused, rows = np.arange(len(specimen.actions)), []
     for step in range(1, min(steps, len(unused)) + 1):
         if fixed is None:

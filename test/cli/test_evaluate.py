@@ -10,21 +10,22 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from active_tactile.cli.main import main
+from active_tactile.evaluation.closed_loops import Options
 from active_tactile.evaluation.comparison import STRATEGIES
 from active_tactile.evaluation.grasps import evaluate, read_grasp_set
 from active_tactile.hardware.shake import Shake
-from active_tactile.inference import load_model
-from active_tactile.meters import open_meter
+from active_tactile.meters import open_meter, open_model
+from active_tactile.probing import Limits
 from active_tactile.recordings.encoding import encode_grasp
 from active_tactile.recordings.reading import read_grasps
 from active_tactile.recordings.writing import BagWriter
-from active_tactile.resources import model_path
 from active_tactile.simulation.recording import simulate_samples, simulated_setup
 
 MARKUP = "<img src=x onerror=document.title='ran'><b>$\\bad{$ {{7*7}}"
 FREQUENCIES_HZ = [0.5, 0.4, 0.6, 0.8, 1.0]
 PERIOD_NS = 6 * 10**9
-MODEL = load_model(model_path("sim"))
+MODEL = open_model("sim")
+OF_PHYSICS = STRATEGIES[:3]
 
 
 @pytest.fixture(scope="module")
@@ -49,22 +50,30 @@ def grasps(bag):
 
 @pytest.fixture(scope="module")
 def printed(bag):
-    options = ["--model", "sim", "--jobs", "1", "--json", "--report", f"{bag.parent}/report.html"]
+    options = [
+        "--model=sim",
+        "--model=paper",
+        "--jobs=1",
+        "--json",
+        f"--report={bag.parent}/report.html",
+    ]
     with redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as err:
         assert main(["evaluate", str(bag), *options]) == 0
     return json.loads(out.getvalue()), err.getvalue()
 
 
 def warnings_for(grasps, model=MODEL):
-    return " ".join(evaluate(model, read_grasp_set(model, grasps, 1), steps=2, jobs=1).warnings)
+    found = evaluate(model, read_grasp_set(model, grasps, 1), Options(Limits(2), jobs=1))
+    return " ".join(found.warnings)
 
 
 def test_json_has_every_strategy_for_ten_shakes(printed):
     results = printed[0]["results"]
-    assert tuple(results) == STRATEGIES
+    ours, papers = [f"sim/{one}" for one in OF_PHYSICS], [f"paper/{one}" for one in STRATEGIES]
+    assert list(results) == list(printed[0]["above_best"]) == ours + papers
     for result in results.values():
         assert len(result["mse"]) == len(result["coverage"]) == 10
-    assert results["joint/active"]["mse"][-1] < 0.05
+    assert results["sim/joint/active"]["mse"][-1] < 0.05
 
 
 def test_it_says_when_there_are_too_few_shakes(printed):
@@ -73,9 +82,14 @@ def test_it_says_when_there_are_too_few_shakes(printed):
     assert "training set" not in printed[1]
 
 
+def test_it_says_whose_intervals_are_widened(printed):
+    (line,) = [line for line in printed[1].splitlines() if "widened" in line]
+    assert line.startswith("note: paper: ")
+
+
 def test_the_scored_belief_is_the_one_that_the_rig_would_hold(grasps):
     found = read_grasp_set(MODEL, grasps[:1], jobs=1)
-    outcome = evaluate(MODEL, found, steps=3, jobs=1).outcomes["joint/active"]
+    outcome = evaluate(MODEL, found, Options(Limits(3), jobs=1)).outcomes["joint/active"]
     recorded, meter = found.usable["a"].recorded, open_meter(MODEL)
     rows = [recorded.shakes.index(Shake(*fields)) for fields in outcome.actions[0]]
     assert rows[0] == 0
@@ -102,7 +116,7 @@ def test_the_table_fits_a_narrow_terminal(bag, capsys, monkeypatch):
     options = ["--model", "sim", "--jobs", "1", "--leave-out", "a"]
     assert main(["evaluate", str(bag), *options]) == 0
     rows = [line.split() for line in capsys.readouterr().out.splitlines() if "%" in line]
-    assert [row[0] for row in rows if len(row) == 11 and row[2] == "±"][:7] == list(STRATEGIES)
+    assert [row[0] for row in rows if row[2] == "±"][:3] == list(OF_PHYSICS)
 
 
 @pytest.mark.parametrize(
@@ -110,6 +124,9 @@ def test_the_table_fits_a_narrow_terminal(bag, capsys, monkeypatch):
     [
         (["--report", "model.npz"], "ends in .html"),
         (["--report", "missing/report.html"], "does not exist"),
+        (["--rig", "sim"], "either recordings"),
+        (["--grasps", "5"], "for --rig sim"),
+        (["--policy", "absent:policy"], "PYTHONPATH"),
         (["--steps", "0"], "from 1 to 1000"),
         (["--model", "missing.npz"], "does not exist"),
         (["--leave-out", "a", "--leave-out", "b", "--leave-out", MARKUP], "no grasp"),
@@ -141,5 +158,5 @@ def test_the_report_stands_alone_in_a_browser_and_text_stays_text(bag, printed):
         numbers = page.get_attribute("a[download$=csv]", "href").split(",")[1]
 
     rows = csv.DictReader(base64.b64decode(numbers).decode().splitlines())
-    errors = [float(row["mse"]) for row in rows if row["strategy"] == "joint/active"]
-    assert errors == printed[0]["results"]["joint/active"]["mse"]
+    errors = [float(row["mse"]) for row in rows if row["strategy"] == "sim/joint/active"]
+    assert errors == printed[0]["results"]["sim/joint/active"]["mse"]

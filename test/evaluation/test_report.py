@@ -10,7 +10,7 @@ from active_tactile.evaluation import plots, report_figures, scores
 from active_tactile.evaluation.evaluation import Evaluation, Terms
 from active_tactile.evaluation.outcome import ClassOutcome, Outcome
 from active_tactile.evaluation.report import write_report
-from active_tactile.evaluation.verdict import judge
+from active_tactile.evaluation.verdict import judge, told_apart
 from active_tactile.probing import Quantity
 
 MASS = Quantity("mass_kg", "kg")
@@ -49,10 +49,27 @@ def test_a_lead_counts_only_on_enough_grasps(count, enough):
     assert ("are enough" in verdict.sentences[0]) == enough
 
 
-def test_equal_strategies_are_seldom_told_apart():
-    pairs = ([outcome(noise(20, 0.2, [seed, n]), steps=1) for n in (0, 1)] for seed in range(100))
-    told = [not judge(evaluation({"joint/active": a, "joint/random": b})).rivals for a, b in pairs]
-    assert sum(told) <= 10
+@pytest.mark.parametrize("strategies", [2, 8])
+def test_equal_strategies_are_seldom_told_apart_however_many_there_are(strategies):
+    errors = np.random.default_rng(0).standard_t(3, (200, strategies, 16)) ** 2
+    assert sum(told_apart(trial).any() for trial in errors) <= 16
+
+
+def test_half_the_error_is_named_on_a_hundred_grasps():
+    errors = np.random.default_rng(0).normal(size=(50, 2, 100)) ** 2 * [[1], [2]]
+    assert sum(told_apart(trial)[0, 1] for trial in errors) >= 40
+
+
+def test_the_seeds_of_one_grasp_count_as_one_grasp():
+    lucky = replace(outcome(np.full(30, 0.1)), repeats=10)
+    found = evaluation({"joint/active": outcome([0.3] * 3), "joint/random": lucky})
+    assert judge(found).rivals == ("joint/active",)
+    uneven = replace(outcome([1, 3, 1, 3]), repeats=2)
+    assert (uneven.mse[-1], uneven.mse_error[-1]) == (5, 0)
+
+
+def test_one_grasp_is_called_too_few_even_with_one_strategy():
+    assert "1 grasp is too few" in judge(evaluation({"joint/active": outcome([0.1])})).sentences[0]
 
 
 def test_strategies_are_judged_on_equal_robot_time():
