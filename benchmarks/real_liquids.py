@@ -25,6 +25,7 @@ from benchmarks.markdown import table
 MOST_RMSE, LEAST_HELD, MOST_FILL_ERROR, MOST_MISSED = 0.3, 5, 0.04, 0.1
 # Neither source gives its bottles' sizes, nor vid2visc its fill.
 HALF, UNCALIBRATED = 0.5, ("25x8", "33x10", "15x6")
+ROBOT_WIDTH_CM, MOST_WIDTH_ERROR = 9.8, 0.05
 GLYCEROL_DENSITY, MIX_ML = 1.26, 200
 LABEL_COLUMNS = ("recording", "liquid", "viscosity_cp", "viscosity", "fill")
 
@@ -97,9 +98,11 @@ def estimated(recording, model, *options):
 
 
 def shown(result):
+    if result["viscosity_cst"] is None:
+        return "no slosh"
     low, high = result["interval_cst"]
     flag = ", flagged" * result["outside_model"]
-    return f"{result['viscosity_cst']:.1f} ({low:.1f} to {high:.0f}){flag}"
+    return f"{result['viscosity_cst']:.1f} ({low:.1f} to {high:.3g}){flag}"
 
 
 def width(result):
@@ -162,7 +165,12 @@ def other_fills(bottles, models):
                 errors.append(math.inf)
                 rows[-1] += ["refused", ""]
                 continue
-            result = results[recording] = estimated(recording, models[liquid])
+            result = estimated(recording, models[liquid])
+            if result["fill"] is None:
+                errors.append(math.inf)
+                rows[-1] += ["none", shown(result)]
+                continue
+            results[recording] = result
             fill, low, high = 100 * np.array([result["fill"], *result["interval_fill"]])
             errors.append(math.inf if result["outside_model"] else abs(fill / 100 - recording.fill))
             rows[-1] += [f"{fill:.0f} ({low:.0f} to {high:.0f})", shown(result)]
@@ -229,6 +237,15 @@ def household(recordings, model):
     print(table(["Liquid", "Recordings", *columns], rows))
 
 
+def robot(bag):
+    """Water, presumably, in a cylinder 9.8 cm wide."""
+    result = json.loads(command("estimate", bag, "--container", "upright", "--json"))
+    low, high = result["interval_cst"]
+    print(f"The robot's bag, as `upright`: {result['width_cm']:.2f} cm, {shown(result)} cSt.")
+    sound = not result["outside_model"] and low < 1 < high < 10
+    return sound and abs(result["width_cm"] / ROBOT_WIDTH_CM - 1) < MOST_WIDTH_ERROR
+
+
 def run(data, folder):
     """Whether each target is met, by name."""
     filmed, felt = list(vid2visc(data, folder)), list(lai(data, folder))
@@ -241,8 +258,8 @@ def run(data, folder):
     of_mixes, cases = trained(mixes, "mixes"), {}
     for size in UNCALIBRATED:
         model = folder / f"{size}.npz"
-        command("train", "--bottle", size, "-o", model)
-        cases[f"`--bottle {size}`"] = [(recording, model) for recording in mixes + felt]
+        command("train", "--container", size, "-o", model)
+        cases[f"`lying:{size}`"] = [(recording, model) for recording in mixes + felt]
     cases["The eight mixes', on the ten bottles"] = [(recording, of_mixes) for recording in felt]
     cases["Each bottle's, on the other nine half full"] = [
         (half, model)
@@ -256,6 +273,7 @@ def run(data, folder):
         "models that never met the bottle": unsuited_models(cases),
     }
     household([one for one in filmed if not one.viscosity_cst], of_mixes)
+    met["the robot's bag"] = robot(data / "robot_slosh_bag/y_noRot.bag")
     return met | {"resonances": ring_downs.run(data)}
 
 

@@ -5,7 +5,9 @@ where q″ + 2γq′ + ω₀²q = ω₀²φ and ω₀² = ω² + γ². The free 
 Only γ and ω are searched for; the rest follows from them by linear least squares.
 """
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,18 +23,36 @@ _SCANS = ((0.4, 0.7), (2.5, 3.0))  # a decay, and the rad/s between its trials
 _NUDGE = 1e-5
 _NUDGES = np.array([[0, 0], [_NUDGE, 0], [0, _NUDGE]])
 _MAX_STEPS = 25
+_LATEST_S = 0.5
 _LONGEST_INTERVAL_S = 0.05
 
 
 @dataclass(frozen=True)
 class OscillatorFeatures(FeaturePipeline):
+    """A delay looks like drag, so a model that is trained now fits the sensor's delay too."""
+
     kind = "oscillator"
     output_names = ("log_decay", "log_resonance")
     opening_hz = OPENING_FREQUENCY_HZ
 
+    fits_delay: bool = False
+
     def extract(self, trace: Trace) -> NDArray[np.float64]:
         fit = fit_oscillator(trace)
-        return np.log([fit.decay_per_s, fit.resonance_rad_s])
+        decay, omega = (
+            _delayed(trace, fit) if self.fits_delay else (fit.decay_per_s, fit.omega_rad_s)
+        )
+        return np.log([decay, np.hypot(decay, omega)])
+
+    def trained_on(self, grasps: Sequence[Sequence[Trace]]) -> Self:
+        return type(self)(fits_delay=True)
+
+    def constants(self) -> dict[str, Any]:
+        return {"fits_delay": True} if self.fits_delay else {}
+
+    @classmethod
+    def from_constants(cls, constants: Mapping[str, Any]) -> Self:
+        return cls(bool(constants.get("fits_delay")))
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +91,21 @@ def fit_oscillator(trace: Trace, highest_rad_s: float = 25.0) -> Oscillator:
         else:
             step = step / 4
     return problem.oscillator(poles)
+
+
+def _delayed(trace: Trace, start: Oscillator) -> NDArray[np.float64]:
+    """γ and ω, with the delay as a third unknown."""
+    from scipy.optimize import least_squares  # Not at the top: every node imports this file.
+
+    def residuals(unknowns: NDArray[np.float64]) -> NDArray[np.float64]:
+        on_time = replace(trace, times_s=trace.times_s - unknowns[2])
+        return _Problem(on_time).residuals(unknowns[None, :2])[0]
+
+    bounds = np.r_[_LOWEST, -_LATEST_S], [_HIGHEST_DECAY_PER_S, np.inf, _LATEST_S]
+    # A delay can hide all of a slight decay, and at that bound the search would stall.
+    guess = max(start.decay_per_s, 0.2), start.omega_rad_s, 0.02
+    scales = {"diff_step": 1e-3, "x_scale": [1, 1, 0.1], "ftol": 1e-3}
+    return least_squares(residuals, guess, bounds=bounds, **scales).x[:2]
 
 
 def _descent(residuals: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -21,7 +21,7 @@ from active_tactile.viscosity.modes import Array, Mode
 # takes more, and a thick liquid's surface is stiffer. `python -m benchmarks.upright.damping` fits
 # both numbers to upright and lying containers together.
 WALL_FACTOR = 1.35
-STIFFENING_LIMIT = 0.33
+STIFFENING_LIMIT = 0.35
 
 _STEPS = 12
 _LARGEST_DAMPING_RATIO = 0.65
@@ -62,11 +62,3 @@ def pole(
         wall_factor * wall + bulk * (omega / mode.rad_s) ** 2,
         omega * (1 + stiffening) / (2 * np.pi),
     )
-
-
-def __getattr__(name: str) -> object:  # TEMPORARY
-    import importlib
-
-    if name.startswith("__"):
-        raise AttributeError(name)
-    return getattr(importlib.import_module("active_tactile.simulation.lying"), name)

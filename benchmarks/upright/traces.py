@@ -77,6 +77,6 @@ def write_trace(
     wrench = turn.apply(wrench.reshape(-1, 3)).reshape(-1, 6)
     wrench += rng.normal(0, _BIAS) + rng.normal(0, _NOISE, wrench.shape)
     path.parent.mkdir(parents=True, exist_ok=True)
-    header = "time,angle,fx,fy,fz,tx,ty,tz"
+    header = "time_s,angle_rad,fx,fy,fz,tx,ty,tz"
     formats = ["%.3f", "%.7f", *["%.4f"] * 6]
     np.savetxt(path, np.c_[TIMES_S, angles, wrench], formats, ",", header=header, comments="")

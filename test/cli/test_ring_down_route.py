@@ -74,6 +74,19 @@ def test_a_bottle_that_rings_faster_than_any_fill_explains_is_flagged(models, es
     assert "fits no liquid" in result["causes"][0]
 
 
+def test_an_upright_container_is_not_taken_for_a_lying_bottle(tmp_path, capsys):
+    times, model = np.arange(0, 10, 0.01), str(tmp_path / "model.npz")
+    force = np.exp(-0.13 * times) * np.cos(2 * np.pi * 3.03 * times)
+    force += np.random.default_rng(0).normal(0, 0.02, len(times))
+    np.savetxt(trace := tmp_path / "jar.csv", np.c_[times, force], "%.5f", ",", header="time_s,n")
+    assert main(["train", str(trace), "--viscosity", "1", "-o", model]) == 0
+    assert "an upright container that rings like this one" in capsys.readouterr().out
+    assert main(["estimate", str(trace), "--model", model, "--json"]) == 0
+    result = json.loads(capsys.readouterr().out)
+    assert result["fill"] is None
+    assert result["interval_cst"][0] < 1 < result["interval_cst"][1] < 10
+
+
 @pytest.mark.parametrize(
     ("words", "cause"),
     [

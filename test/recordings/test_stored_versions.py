@@ -1,18 +1,21 @@
 """The numbers here are those that the release which wrote each bag computed from it."""
 
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from pathlib import Path
 
 import pytest
 
-from active_tactile.features.grasp import grasp_features
+from active_tactile.errors import InputError
+from active_tactile.features.grasp import grasp_features, grasp_traces
 from active_tactile.features.kinds import kind_named
+from active_tactile.inference import load_model
 from active_tactile.recordings.bag import Bag
 from active_tactile.recordings.reading import read_grasps
+from active_tactile.viscosity import Viscometer
+from active_tactile.viscosity.migration import migrated
 
 BAG = Path(__file__).parents[1] / "fixtures/bag_v1"
 FIRST_FEATURES = {
-    "slosh": [0.58368285, 1.85616796],
     "oscillator": [-0.21450426, 1.85449235],
     "fourier": [0.86792947, -0.18147549, 0.00226572, -0.21419891, 0.12200375, 0.04559236],
     "paper": [0.00316856, 0.01939547, 0.02493208, 0.00654451, 0.00644736, 0.00446739],
@@ -41,6 +44,25 @@ def test_the_grasp_is_the_same(grasp):
 def test_the_features_are_the_same(grasp, kind):
     (values,) = grasp_features(grasp, kind_named(kind)())[1]
     assert values[:6] == pytest.approx(FIRST_FEATURES[kind], rel=1e-4, abs=1e-6)
+
+
+def test_a_slosh_model_is_migrated_and_reads_the_bag_of_its_release(grasp):
+    stored = load_model(BAG.with_name("viscosity-model-v1.npz"))
+    model, (trace,) = migrated(stored), grasp_traces(grasp)
+    assert migrated(model) is model
+    assert model.metadata["setup"] == {"rig": "sim"}
+    assert model.metadata["liquids_cst"] == stored.metadata["liquids_cst"]
+    meter = Viscometer(stored, known={"fill": 0.5})
+    meter.update(trace.reported_shake, meter.pipeline.extract(trace))
+    low, high = meter.reading.interval_cst
+    assert 130 / 2 < low < 130 < high < 130 * 2
+    assert not meter.reading.outside_model
+
+
+def test_a_slosh_model_of_another_quantity_says_how_to_replace_it():
+    stored = load_model(BAG.with_name("viscosity-model-v1.npz"))
+    with pytest.raises(InputError, match="train this one again"):
+        migrated(replace(stored, state_names=("mass_kg",)))
 
 
 def test_a_bag_of_version_2_keeps_its_sensor_its_shake_and_its_labels():

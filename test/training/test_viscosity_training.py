@@ -4,7 +4,10 @@ import numpy as np
 import pytest
 
 from active_tactile.errors import InputError
+from active_tactile.evaluation.simulated import Setting, closed_loop
 from active_tactile.features.grasp import Grasp, grasp_features
+from active_tactile.features.kinds import stored_pipeline
+from active_tactile.features.oscillator import OscillatorFeatures
 from active_tactile.features.paper import PaperFeatures
 from active_tactile.features.windows import ShakeWindow
 from active_tactile.inference import load_model
@@ -13,14 +16,13 @@ from active_tactile.sensors.wrench import Wrench
 from active_tactile.simulation.conditions import Conditions
 from active_tactile.simulation.liquid import Bottle
 from active_tactile.simulation.lying import BottleSize, slosh_mode
-from active_tactile.simulation.recording import simulate_grasps
+from active_tactile.simulation.recording import recording_schedule, simulate_grasps
 from active_tactile.simulation.rig import CEILING
 from active_tactile.training.grasps import TrainingSet
 from active_tactile.training.learnt import train_learnt_model
 from active_tactile.training.physical import train_physical_model
 from active_tactile.viscosity import Viscometer, calibration_shakes, pipeline_of
 from active_tactile.viscosity.containers import parse_container
-from benchmarks.viscosity_runs import Setting, closed_loop, record
 
 BRIEF = Setting(Limits(seconds=20))
 
@@ -30,6 +32,11 @@ def recorded(viscosity_cst, fill, seed, conditions=Conditions()):  # noqa: B008
     return next(
         simulate_grasps([viscosity_cst], [schedule], [seed], conditions=conditions.filled(fill))
     )
+
+
+def record(liquids_cst, seed, shakes):
+    rng, seeds = np.random.default_rng(seed), range(seed, seed + len(liquids_cst))
+    return simulate_grasps(liquids_cst, [recording_schedule(shakes, rng) for _ in seeds], seeds)
 
 
 @pytest.fixture(scope="module")
@@ -122,3 +129,12 @@ def test_grasps_with_no_sound_shake_are_refused(grasps):
     blank = replace(grasps[0].windows[0], channels=0 * grasps[0].windows[0].channels)
     with pytest.raises(InputError, match="no sound shake to train on"):
         TrainingSet.of([replace(grasps[0], windows=(blank,))])
+
+
+def test_learnt_oscillator_features_do_not_take_a_late_sensor_for_drag():
+    (traces,) = TrainingSet.of(record([20], seed=3, shakes=3)).traces
+    late = [replace(trace, times_s=trace.times_s + 0.1) for trace in traces]
+    pipeline = stored_pipeline(OscillatorFeatures().trained_on([traces]).to_dict())
+    assert pipeline.values(late) == pytest.approx(pipeline.values(traces), abs=0.05)
+    as_released = stored_pipeline({"kind": "oscillator", "version": 1})
+    assert np.abs(as_released.values(late) - as_released.values(traces)).max() > 0.5
