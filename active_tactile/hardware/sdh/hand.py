@@ -73,6 +73,8 @@ class Hand:
         """Why the arm must not shake now, with the remedy; empty if it may."""
         if self._hot:
             return self._heat()
+        if not self._touch.frames:
+            return "waiting for sdh_tactile: with no tactile frames, the grip cannot be felt"
         if not self._touch.fresh:
             return "no tactile frames, so the grip cannot be felt: check sdh_tactile and its cable"
         if self.moving:

@@ -5,11 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from active_tactile import meters
 from active_tactile.hardware.arm.limits import MAX_FREQUENCY_HZ
 from active_tactile.hardware.arm.posture import Posture
 from active_tactile.hardware.ceiling import Ceiling
 from active_tactile.hardware.checks.findings import Finding, problem
 from active_tactile.nodes.clients.sensor_checks import Heard
+from active_tactile.probing.stored import pipeline_of
 from active_tactile.viscosity.containers import Container
 from active_tactile.viscosity.feasibility import (
     GOOD_RATIO,
@@ -18,6 +20,7 @@ from active_tactile.viscosity.feasibility import (
     ExpectedSlosh,
     amplitude_noise,
 )
+from active_tactile.viscosity.fit.features import RunFeatures
 
 _BETTER = "use a force-torque sensor at the wrist with less noise, or a wider container"
 
@@ -27,9 +30,10 @@ def check_drive(
 ) -> Iterator[Finding]:
     """The same reasons for which a goal is refused, and a grasp that only weakens the slosh."""
     upright = container.kind != "lying"
-    resonance_hz = ExpectedSlosh.of(container, ceiling).resonance_hz
-    needed_hz = resonance_hz if container.sized else MAX_FREQUENCY_HZ
-    reasons = [posture.fault if posture else "", *(ceiling.unfit_for(needed_hz) * upright)]
+    fit = pipeline_of(meters.open_container(container.name))
+    assert isinstance(fit, RunFeatures)
+    unfit = [] if fit.band.shallow else ceiling.unfit_for(fit.band.high_hz)
+    reasons = [posture.fault if posture else "", *unfit]
     for reason in filter(None, reasons):
         yield problem("container", reason, "")
     if posture is None:
