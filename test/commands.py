@@ -1,10 +1,13 @@
 """Running `active-tactile` as users do."""
 
+import io
 import json
 import subprocess
+from contextlib import redirect_stdout
 
 import pytest
 
+from active_tactile.cli.main import main
 from active_tactile.nodes.clients.goal import GoalClient
 from active_tactile.nodes.clients.stack import open_stack
 from graph_probe import PATIENCE_S
@@ -17,6 +20,13 @@ def start(*words, prefix=()):
     return subprocess.Popen(
         [*prefix, COMMAND, *words], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
     )
+
+
+def printed_json(*words):
+    """In this process."""
+    with redirect_stdout(io.StringIO()) as output:
+        assert main([*map(str, words), "--json"]) == 0
+    return json.loads(output.getvalue())
 
 
 def result_of(process):

@@ -1,5 +1,7 @@
 """A container and its level, drawn in characters."""
 
+import math
+
 import numpy as np
 
 from active_tactile.console.container_view import container_view
@@ -20,7 +22,7 @@ def picture(name: str, reading: Reading) -> list[str]:
     cell = max(height / _MOST_ROWS, _CELL_ASPECT * width / _MOST_COLUMNS)
     rows, columns = max(round(height / cell), 3), max(round(_CELL_ASPECT * width / cell), 4)
     level = view["levels"][1] if view["levels"] else 0.0
-    wet = max(round(rows * level / height), 1) if level else 0
+    wet = min(math.ceil(rows * level / height), rows)  # The surface is drawn in its row's middle.
     surface, body = "##" if reading.contents == "still" else "~:"
     inside = [mark * columns for mark in " " * (rows - wet) + (surface + body * rows)[:wet]]
     if not view["levels"]:

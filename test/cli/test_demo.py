@@ -23,13 +23,13 @@ def test_a_missing_or_truncated_model_gets_one_line(capfd, tmp_path, kept_bytes)
     assert str(model) in errors
 
 
-def test_a_liquid_far_outside_the_model_is_a_result_that_says_so(capfd):
+def test_a_liquid_too_thick_to_move_is_still_and_has_no_viscosity(capfd):
     assert main(["demo", "--json", "--viscosity", "1e6", "--shakes", "4"]) == 0
     output, errors = capfd.readouterr()
     result = json.loads(output)
     assert result["outside_model"]
-    assert result["interval_cst"][1] > 1000 * result["interval_cst"][0]
-    assert "outside what the model knows" in errors
+    assert (result["contents"], result["interval_cst"]) == ("still", None)
+    assert "cSt would have shown" in errors
 
 
 def test_estimate_refuses_a_name_that_is_no_namespace(capsys):

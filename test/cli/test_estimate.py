@@ -1,10 +1,8 @@
 """`estimate` on recordings, beside the run that made them."""
 
-import io
 import json
 import subprocess
 import sys
-from contextlib import redirect_stdout
 from dataclasses import replace
 
 import numpy as np
@@ -16,6 +14,7 @@ from active_tactile.inference import load_model
 from active_tactile.resources import model_path
 from active_tactile.simulation.conditions import Conditions
 from active_tactile.simulation.rig import SimulatedGrasp
+from commands import printed_json
 
 WITHOUT_ROS = (
     "import sys; sys.modules['rclpy'] = None; from active_tactile.cli.main import main; "
@@ -23,17 +22,11 @@ WITHOUT_ROS = (
 )
 
 
-def result(*words):
-    with redirect_stdout(io.StringIO()) as output:
-        assert main([*map(str, words), "--json"]) == 0
-    return json.loads(output.getvalue())
-
-
 @pytest.fixture(scope="module")
 def live(tmp_path_factory):
     bag = tmp_path_factory.mktemp("estimate") / "run"
     truth = ["--viscosity", 130, "--fill", 0.4, "--known-fill", 0.4, "--seed", 3]
-    return bag, result("demo", *truth, "--seconds", 14, "--record", bag)
+    return bag, printed_json("demo", *truth, "--seconds", 14, "--record", bag)
 
 
 def test_a_goal_keeps_to_its_seconds_and_reports_each_shake(live):
@@ -57,20 +50,20 @@ def test_a_bag_gives_the_live_result_with_no_ros(live):
 
 
 def test_a_replay_knows_the_fill_that_the_goal_knew(live):
-    again = result("replay", live[0])
+    again = printed_json("replay", live[0])
     assert again["interval_fill"] == [0.4, 0.4]
     assert again["interval_cst"] == pytest.approx(live[1]["interval_cst"])
 
 
 def test_limits_cut_a_recording_short(live):
-    assert len(result("estimate", live[0], "--shakes", 1)["shakes"]) == 1
+    assert len(printed_json("estimate", live[0], "--shakes", 1)["shakes"]) == 1
 
 
 def test_a_model_of_another_set_up_flags_the_result(live, tmp_path):
     model = load_model(model_path("sim"))
     setup = model.metadata["setup"] | {"rig": "gazebo"}
     replace(model, metadata=model.metadata | {"setup": setup}).save(tmp_path / "other.npz")
-    found = result("estimate", live[0], "--model", tmp_path / "other.npz")
+    found = printed_json("estimate", live[0], "--model", tmp_path / "other.npz")
     assert found["outside_model"]
     assert "rig was gazebo and is now sim" in found["causes"][0]
 
@@ -86,9 +79,9 @@ def test_a_trace_needs_a_model_of_its_sensor_and_then_gives_its_liquid(tmp_path,
     np.savetxt(trace, np.vstack(rows), "%.6f", ",", header="time_s,angle_rad,x,y,z", comments="")
     assert main(["estimate", str(trace)]) == 2
     assert "give --model" in capsys.readouterr().err
-    assert "the SDH pads" in result("estimate", trace, "--model", "sim")["causes"][0]
+    assert "the SDH pads" in printed_json("estimate", trace, "--model", "sim")["causes"][0]
     assert main(["train", "--bottle", "25x8", "-o", f"{tmp_path}/bottle.npz"]) == 0
-    found = result("estimate", trace, "--model", tmp_path / "bottle.npz")
+    found = printed_json("estimate", trace, "--model", tmp_path / "bottle.npz")
     assert found["interval_cst"][0] < 200 < found["interval_cst"][1] < 1000
     assert not found["outside_model"]
     assert [one["frequency_hz"] for one in found["shakes"]] == pytest.approx(

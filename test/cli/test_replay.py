@@ -1,12 +1,10 @@
-import contextlib
-import io
-import json
 import time
 from functools import partial
 
 import pytest
 from rclpy.node import Node
 
+from active_tactile import meters
 from active_tactile.cli.main import main
 from active_tactile.errors import InputError
 from active_tactile.nodes.belief_estimator import BeliefEstimator
@@ -16,14 +14,9 @@ from active_tactile.nodes.preprocessor import Preprocessor
 from active_tactile.recordings import schema
 from active_tactile.recordings.bag import Bag
 from active_tactile.recordings.reading import open_bag
+from commands import printed_json
 from lab_bags import SENSORS, messages_of, write_ros1, write_ros2
 from launching import launched
-
-
-def run_json(*words):
-    with contextlib.redirect_stdout(io.StringIO()) as output:
-        assert main([*map(str, words), "--json"]) == 0
-    return json.loads(output.getvalue())
 
 
 def numbers(result):
@@ -34,7 +27,7 @@ def numbers(result):
 @pytest.fixture(scope="module")
 def live(tmp_path_factory):
     bag = tmp_path_factory.mktemp("bags") / "live"
-    return bag, run_json("demo", "--viscosity", 80, "--shakes", 2, "--seed", 5, "--record", bag)
+    return bag, printed_json("demo", "--viscosity", 80, "--shakes", 2, "--seed", 5, "--record", bag)
 
 
 def test_a_live_bag_holds_the_whole_run(live):
@@ -60,28 +53,45 @@ def test_playing_a_bag_as_it_is_commands_no_arm(live):
 def test_a_replay_gives_the_live_belief(live, rate):
     bag, result = live
     started_s = time.monotonic()
-    replayed = run_json("replay", bag, "--rate", rate)
-    assert numbers(replayed) == pytest.approx(numbers(result), rel=1e-5)
+    replayed = printed_json("replay", bag, "--rate", rate)
+    assert numbers(replayed) == pytest.approx(numbers(result), rel=0, abs=1e-9)
     shaken_s = sum(shake["duration_s"] for shake in result["shakes"])
     assert rate == "unlimited" or time.monotonic() - started_s > shaken_s / float(rate)
 
 
-def test_another_method_draws_another_conclusion(live):
-    bag, result = live
-    replayed = run_json("replay", bag, "--method", "gaussian")
-    assert replayed["shakes"] == result["shakes"]
-    assert replayed["interval_cst"] != result["interval_cst"]
+def test_a_method_of_the_paper_takes_the_papers_model_unless_one_is_named(tmp_path, capsys):
+    words = ["--method", "gaussian", "--shakes", 2]
+    result = printed_json("demo", *words, "--record", tmp_path / "paper")
+    (model_hash,) = {one.model_hash for _, one in messages_of(tmp_path / "paper", [schema.BELIEF])}
+    assert model_hash == meters.open_model("paper").hash
+    for command in ("replay", "estimate"):
+        assert numbers(printed_json(command, tmp_path / "paper")) == pytest.approx(numbers(result))
+        assert main([command, str(tmp_path / "paper"), "--model=sim", "--method=particle"]) == 2
+        assert "paper" in capsys.readouterr().err.splitlines()[-1]
+
+
+@pytest.mark.parametrize("command", ["replay", "estimate"])
+def test_a_bag_of_the_imitated_method_is_read_with_joint_and_says_so(
+    tmp_path, capsys, live, command
+):
+    messages = messages_of(live[0], [*SENSORS, schema.STATUS, schema.RUN, schema.BELIEF])
+    for _, message in messages:
+        if message.__msgtype__ == schema.BELIEF:
+            message.method = "gaussian"
+    again = printed_json(command, write_ros2(tmp_path / "imitated", messages))
+    assert numbers(again) == pytest.approx(numbers(live[1]))
+    assert "recorded with `gaussian`" in capsys.readouterr().err
 
 
 def test_a_known_fill_is_taken_from_the_bag_or_from_the_option(tmp_path, capsys, live):
     words = ["--viscosity", 80, "--shakes", 2, "--seed", 5, "--known-fill", 0.5]
-    told = run_json("demo", *words, "--record", tmp_path / "told")
-    assert numbers(run_json("replay", tmp_path / "told")) == pytest.approx(numbers(told))
+    told = printed_json("demo", *words, "--record", tmp_path / "told")
+    assert numbers(printed_json("replay", tmp_path / "told")) == pytest.approx(numbers(told))
 
     for bag in (live[0], tmp_path / "told"):
-        replayed = run_json("replay", bag, "--known-fill", 0.48)
+        replayed = printed_json("replay", bag, "--known-fill", 0.48)
         assert replayed["fill"] == 0.48
-        offline = run_json("estimate", bag, "--known-fill", 0.48, "--shakes", 2)
+        offline = printed_json("estimate", bag, "--known-fill", 0.48, "--shakes", 2)
         assert numbers(replayed) == pytest.approx(numbers(offline))
 
     assert main(["replay", str(live[0]), "--known-fill", "0.99"]) == 2
@@ -94,7 +104,7 @@ def test_a_ros_1_bag_of_the_sensors_alone_gives_much_the_same_belief_flagged(tmp
     for _, message in sensors:
         if message.__msgtype__ == schema.JOINT_STATE:
             message.name = [f"lwr_a{number}" for number in range(1, 8)]
-    replayed = run_json("replay", write_ros1(tmp_path / "old.bag", sensors))
+    replayed = printed_json("replay", write_ros1(tmp_path / "old.bag", sensors))
     # Where a rest ends is found only to a few frames.
     assert numbers(replayed) == pytest.approx(numbers(result), rel=0.1)
     assert "rig was sim and is now not named" in replayed["causes"][-1]
@@ -132,7 +142,7 @@ def test_the_launch_file_loses_no_message_and_publishes_no_command(live, stack, 
         samples = len(messages_of(bag, SENSORS))
         assert stack.spin_until(lambda: len(receipts) == samples // topics.SAMPLES_PER_RECEIPT, 30)
         assert stack.spin_until(lambda: beliefs and len(beliefs[-1].shakes) == 2, 30)
-    assert beliefs[-1].viscosity_cst == pytest.approx(result["viscosity_cst"], rel=1e-5)
+    assert beliefs[-1].viscosity_cst == pytest.approx(result["viscosity_cst"], rel=0, abs=1e-9)
     assert f"/{namespace}/clock" in published
     commands = {f"/{namespace}/{t.name}" for t in (topics.RUN, topics.COMMAND, topics.TRAJECTORY)}
     assert not published & {*commands, "/clock"}

@@ -64,7 +64,8 @@ def test_an_open_end_is_no_bound(capsys, end, bound):
 
 
 def wet_share(rows):
-    return sum("~" in row or "::" in row for row in rows) / (len(rows) - 2)
+    wet = sum("~" in row or "::" in row for row in rows)
+    return max(wet - 0.5, 0) / (len(rows) - 2)
 
 
 @pytest.mark.parametrize("name", ["upright:6.4x20", "box:7x7.5x20", "lying:25x8"])

@@ -2,7 +2,6 @@
 
 import sys
 import threading
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -21,8 +20,6 @@ from active_tactile.nodes.sim_rig import SimRig
 from active_tactile.resources import share_path
 from active_tactile.simulation.rig import Samples
 from graph_probe import PATIENCE_S, Probe
-
-RELEASED_MODEL = str(Path(__file__).parents[1] / "fixtures/viscosity-model-v1.npz")
 
 
 class FaultyRig(SimRig):
@@ -91,8 +88,10 @@ def test_goals_that_cannot_be_served_are_refused_and_move_nothing(start):
         ({"max_shakes": 5000}, "at most 1000"),
         ({"interval_ratio": 0.5}, "above 1"),
         ({"interval_ratio": float("nan")}, "above 1"),
-        ({"frequencies_hz": [9.0]}, "between 0.3 and 2.5"),
-        ({"frequencies_hz": [float("nan")]}, "between 0.3 and 2.5"),
+        ({"frequencies_hz": [9.0]}, "the goal asks for"),
+        ({"frequencies_hz": [float("nan")]}, "0.3 Hz or more"),
+        ({"container": "jar"}, "a container is upright, "),
+        ({"container": "upright", "empty_g": -1.0}, "own mass in g"),
         ({}, "has no model"),
     ]:
         with pytest.raises(InputError, match=reason):
@@ -108,7 +107,7 @@ def test_goals_that_cannot_be_served_are_refused_and_move_nothing(start):
 
 
 def test_a_model_of_another_set_up_is_refused_by_name(start):
-    loop = start(RELEASED_MODEL, shake={"amplitude_rad": 0.03})
+    loop = start("paper", shake={"amplitude_rad": 0.03})
     with pytest.raises(InputError, match=r"amplitude_rad was 0.04 and is now 0.03.*record --rig"):
         loop.client.estimate(loop.stack)
 
@@ -138,7 +137,7 @@ def test_a_fault_ends_the_goal_with_its_reason_and_the_next_goal_works(start, fa
 
 
 def test_another_set_up_may_be_recorded_but_gives_no_belief(start):
-    loop = start(RELEASED_MODEL, shake={"amplitude_rad": 0.03})
+    loop = start("paper", shake={"amplitude_rad": 0.03})
     beliefs, feedback = Probe(loop.stack, topics.BELIEF), []
     result = loop.client.estimate(loop.stack, frequencies_hz=[0.9], on_feedback=feedback.append)
     beliefs.until(lambda: len(feedback) == 2)
@@ -155,7 +154,7 @@ def test_free_shakes_keep_under_the_rigs_ceiling_and_each_says_why(start):
     )
     loop.probe.until(lambda: len(reasons) == len(shakes))
     assert all(one.reason for one in reasons)
-    assert [one.name for one in result.belief.marginals] == ["viscosity_cst", "fill"]
+    assert [one.name for one in result.belief.marginals[:2]] == ["viscosity_cst", "fill"]
     size = len(result.belief.joint_first) * len(result.belief.joint_second)
     assert len(result.belief.joint_density) == size > 0
 
