@@ -13,7 +13,7 @@ Mask = NDArray[np.bool_]
 Stamps = NDArray[np.int64]
 
 LONGEST_FALSE_NS = 500_000_000  # A joint that reads otherwise for longer has moved, or stood.
-_SHORTEST_FREEZE_NS = 100_000_000
+_SHORTEST_FREEZE_NS, _LONGEST_CREST_NS = 100_000_000, 250_000_000
 _MOST_WILD_SHARE = 0.05  # More are how that channel behaves.
 _ROUGH_SHARE = 0.3  # of a channel's deviation: a fourth difference that only noise gives
 # No smaller step of a joint is a jump. Within these limits it is three steps of the encoder.
@@ -82,19 +82,23 @@ def _frozen(stamps_ns: Stamps, values: NDArray[np.float64]) -> Mask:
     for run in _long_runs(lengths_ns, _SHORTEST_FREEZE_NS):
         value = values[starts[run]]
         saturated = ((value == values.min(axis=0)) | (value == values.max(axis=0))).all()
-        resting = run == len(starts) - 1 and _may_rest(values[starts])
-        frozen[starts[run] + 1 : ends[run]] = not (saturated or resting)
+        steps = np.abs(np.diff(values[starts], axis=0))
+        least = np.where(steps > 0, steps, np.inf).min(axis=0)
+        by_one_step = (steps[max(run - 1, 0) : run + 1] < 1.5 * least).all(axis=1).any()
+        # A sensor with next to no noise stands still at a crest, and in the rest at the end.
+        if run == len(starts) - 1:
+            still = by_one_step or _is_smooth(values[starts])
+        else:
+            still = by_one_step and lengths_ns[run] < _LONGEST_CREST_NS
+        frozen[starts[run] + 1 : ends[run]] = not (saturated or still)
     return frozen
 
 
-def _may_rest(values: NDArray[np.float64]) -> bool:
-    """Whether a sensor with these changing values has too little noise to show it at rest."""
+def _is_smooth(values: NDArray[np.float64]) -> bool:
     if len(values) < 8:
         return True
-    steps = np.abs(np.diff(values, axis=0))
-    coarse = steps[-1] < 1.5 * np.where(steps > 0, steps, np.inf).min(axis=0)
     rough = np.median(np.abs(np.diff(values, 4, axis=0)), axis=0)
-    return bool((coarse | (rough <= _ROUGH_SHARE * values.std(axis=0))).all())
+    return bool((rough <= _ROUGH_SHARE * values.std(axis=0)).all())
 
 
 def _wild(values: NDArray[np.float64], channels_alike: bool) -> Mask:

@@ -17,7 +17,8 @@ class SimRig(Rig):
     def __init__(self, **options: Any) -> None:
         super().__init__("sim_rig", **options)
         self._settings = declare(self, Settings)
-        self._grasp = SimulatedGrasp(1.0, self._settings.seed, self._settings.idle())
+        # The wrist that later grasps keep. Holding a liquid compiles its loops before any goal.
+        self._grasp = SimulatedGrasp(1.0, self._settings.seed, self._settings.holding())
         self.start(self._settings)
 
     def new_grasp(self, seed: int, conditions: Conditions) -> None:

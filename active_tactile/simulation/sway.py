@@ -30,6 +30,8 @@ class Sway:
         Gives (3, steps): the force and the moment that this adds to a rigid load's, and the
         surface's tilt.
         """
+        if not (self._grip_rad_s or len(self._modes.mass_kg)):
+            return np.zeros((3, len(pulls)))
         constants = self._modes, self._wall, self._mass_kg, self._grip_rad_s, self._step_s
         return _advance(self._state, *constants, pulls, accelerations)
 

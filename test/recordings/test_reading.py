@@ -173,7 +173,7 @@ def test_a_grasp_without_its_first_shake_keeps_the_others(tmp_path, request, kep
     first, second = read(write_ros2(tmp_path / "lab", late))
     assert fingerprints([first]) == [fingerprints(grasps)[0][1:]]
     with pytest.raises(UnusableShake, match=r"must open with a shake at 0\.5 Hz"):
-        GraspFeatures(kind_named("slosh")()).extract(first.windows[0], opening=True)
+        GraspFeatures(kind_named("fourier")()).extract(first.windows[0], opening=True)
     assert fingerprints([second]) == fingerprints(grasps[1:])
 
 
