@@ -67,15 +67,21 @@ def prediction(chosen, count):
     print(markdown.table(["Loss in nats (first guess right), after", "1", "3", "10"], list(rows)))
 
 
+def truthful(recipe, question):
+    """Every step of a recipe is done."""
+    if question.kind == "order":
+        return "yes" if recipe.needs[tuple(map(int, question.options))] else "no"
+    return "unknown" if question.is_habit else "yes"
+
+
 def teach(learner, recipe, order, rng, wrong=0.0):
     """One demonstration. The teacher knows the graph, and not their own habits."""
     for step in order:
         if question := learner.observe(step):
-            if question.kind != "order":
-                learner.answer("unknown")
-                continue
-            needed = recipe.needs[tuple(map(int, question.options))]
-            learner.answer("yes" if needed != (rng.random() < wrong) else "no")
+            answer = truthful(recipe, question)
+            if rng.random() < wrong:
+                answer = {"yes": "no", "no": "yes"}.get(answer, answer)
+            learner.answer(answer)
     learner.finish()
 
 
@@ -95,7 +101,7 @@ def skips(learner, recipe, orders, rng):
     noticed, alarms = [], []
     for order in orders:
         run = learner.follow()
-        alarms += [bool(run.observe(step)) for step in order]
+        alarms += [bool(run.observe(step) or run.broken) for step in order]
         pairs = np.argwhere(reduction(recipe.needs))
         for before, after in pairs[rng.permutation(len(pairs))[:5]].astype(str).tolist():
             run = learner.follow()

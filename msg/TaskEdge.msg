@@ -1,4 +1,4 @@
-# An arrow between two steps: a prerequisite, or a habit.
+# An arrow between two steps: a prerequisite, a rule of order, or a habit.
 
 string before  # empty for the start
 string after   # may be "end" in a habit

@@ -9,7 +9,11 @@ string[] steps
 string[] repeats # of each step: "once", "optional", "several", or as yet "unseen"
 
 TaskEdge[] prerequisites  # the likely direct ones; they form no cycle
+TaskEdge[] order          # the direct rules of order, those of optional steps too: the arrows to draw
 TaskEdge[] habits         # the transitions that were shown, or that answers made likely
+TaskChoice[] choices
+TaskRule[] rules            # the other rules in force, without those that follow from the rest
+TaskStatement[] statements  # the answers and stated rules that stand
 
 # The chain of habits as square tables, row by row. Rows: the start, then each step. Columns: each
 # step, then "end".
@@ -29,6 +33,6 @@ uint32 answers
 bool surprising   # the latest step was unexpected
 float64 progress  # towards enough, from 0 to 1
 string advice     # what is still lacking, as a sentence
-bool can_stop     # every step was shown, and more teaching is expected to change little
+bool can_stop     # every step was shown, and no rule rests on little evidence and no answer
 bool can_undo
 string remark     # what the latest change did, as a sentence

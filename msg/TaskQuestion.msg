@@ -6,9 +6,9 @@ string OVERTAKEN="overtaken"  # by the next step
 string WITHDRAWN="withdrawn"  # by undoing, mending or following
 
 uint64 id         # never used twice for one log; a question that outlasts an edit gets a new one
-string kind       # "order", "frequency" or "disambiguation"
-string after      # the step whose successors it is about; empty for the start, and for order
-string[] options  # one step for frequency, two for disambiguation, (before, after) for order
+string kind       # a kind of TaskRule; or of habits, "frequency" or "disambiguation"
+string after      # the step whose successors it is about; empty for the start, and for a rule
+string[] options  # a rule's steps; one step for frequency, two for disambiguation
 string adverb     # "never", "sometimes" or "always" for frequency
 string text
 string[] answers  # what task/answer accepts

@@ -56,8 +56,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     using.add_argument("--compare", metavar="LOG", type=Path, help="another lesson of this task")
 
-    mending = parser.add_argument_group("mending the lesson first")
     repeatable: dict[str, Any] = {"action": "append", "default": []}
+    parser.add_argument(
+        "--want", metavar="STEP", help="with --follow: take the branch that has it", **repeatable
+    )
+
+    mending = parser.add_argument_group("mending the lesson first")
     mending.add_argument("--rename", nargs=2, metavar=("OLD", "NEW"), help="a step", **repeatable)
     mending.add_argument("--remove", metavar="STEP", help="from the task and its log", **repeatable)
     mending.add_argument(
@@ -71,6 +75,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    if arguments.want and not arguments.follow:
+        raise InputError("--want chooses the branch of a run; add --follow")
     task = load_task(arguments.task)
     console = Console(
         stderr=arguments.json, markup=False, highlight=False, emoji=False, soft_wrap=True
@@ -96,8 +102,10 @@ def run(arguments: argparse.Namespace) -> None:
                 teach_report.show_comparison(lesson, other, console)
         elif arguments.export:
             _export(lesson, arguments.export, console)
+        elif arguments.follow:
+            Following(lesson, console, sys.stdin.isatty(), arguments.want).run()
         else:
-            (Following if arguments.follow else Dialogue)(lesson, console, sys.stdin.isatty()).run()
+            Dialogue(lesson, console, sys.stdin.isatty()).run()
         if arguments.json:
             print(json.dumps(summary(lesson.learner, task.name)))
 
@@ -106,5 +114,5 @@ def _export(lesson: Lesson, paths: list[Path], console: Console) -> None:
     for path in paths:
         if path.resolve() == lesson.path:
             raise InputError(f"{path} is the lesson's log; export to another file")
-        export(lesson.learner, path, lesson.task.name)
-        console.print(f"Wrote {path}")
+        for written in export(lesson.learner, path, lesson.task.name):
+            console.print(f"Wrote {written}")

@@ -10,6 +10,7 @@ from active_tactile.cli.teach_prompt import Prompt
 from active_tactile.errors import InputError
 from active_tactile.tasks import Question
 from active_tactile.tasks.lesson import Lesson
+from active_tactile.tasks.questions import UNKNOWN, kind_and_answer
 from active_tactile.tasks.steps import Steps
 
 _KEYS = {"yes": "y", "no": "n", "first": "1", "second": "2", "either": "e", "neither": "n"}
@@ -17,7 +18,10 @@ _DONT_KNOW = ("?", "i don't know", "don't know", "dont know")
 
 
 class Dialogue(Prompt):
-    commands = ("undo", "add", "rename", "remove", "discard", "list", "show")
+    commands = (
+        *("undo", "add", "rename", "remove", "discard", "list", "show"),
+        *("tell", "answers", "change", "check"),
+    )
     help = """\
 Type each step as you do it, and `end` when the task is done. Tab completes.
   undo             take back the last change
@@ -25,6 +29,9 @@ Type each step as you do it, and `end` when the task is done. Tab completes.
   rename OLD NEW   rename a step
   remove NAME      take a step out of the task
   discard          forget this demonstration (or `discard N`, as `list` numbers them)
+  tell RULE STEPS  state a rule: `order A B`, `needs A B`, `always A`, `not together A B`, …
+  answers          list what you have said; `change N yes`, `no` or `?` changes or withdraws one
+  check            let me ask about the rules that I still doubt
   show             what I have learned
   quit             leave; everything is saved as you go
 If a step has one of these names, put / before the command."""
@@ -32,6 +39,8 @@ If a step has one of these names, put / before the command."""
     def __init__(self, lesson: Lesson, console: Console, interactive: bool) -> None:
         super().__init__(lesson.learner, console, interactive)
         self._lesson = lesson
+        self._checking: Question | None = None  # A question that `check` called for.
+        self._passed: set[Question] = set()
 
     def run(self) -> None:
         learner, say = self._learner, self._console.print
@@ -46,7 +55,7 @@ If a step has one of these names, put / before the command."""
         say(f"Saved in {self._lesson.path}", style="dim")
 
     def _prompt(self) -> str:
-        if self._learner.question:
+        if self._checking or self._learner.question:
             return "answer> "
         if not self._learner.demonstrations:
             return "step> "
@@ -55,11 +64,23 @@ If a step has one of these names, put / before the command."""
         return f"({guess.step}? {guess.probability:.0%}, {low:.0%} to {high:.0%}) step> "
 
     def _take(self, line: str, command: str, rest: str) -> None:
-        say, question = self._console.print, self._learner.question
-        if not line:
+        say, checking, self._checking = self._console.print, self._checking, None
+        question = checking or self._learner.question
+        answer = question and _as_answer(line, question)
+        if checking and answer:
+            self._passed.add(checking)
+            if answer != UNKNOWN:
+                say(self._lesson.tell(checking.kind, checking.options, answer), style="green")
+            self._check()
+        elif not line:
             self._learner.dismiss()
-        elif question and (answer := _as_answer(line, question)):
+        elif answer:
             say(self._lesson.answer(answer), style="green")
+        elif (command, rest) == ("check", ""):
+            self._passed.clear()
+            self._check()
+        elif (command, rest) == ("answers", ""):
+            teach_report.show_statements(self._learner, self._console)
         elif (command, rest) == ("show", ""):
             teach_report.show(self._learner, self._console)
         elif (command, rest) == ("list", ""):
@@ -74,11 +95,18 @@ If a step has one of these names, put / before the command."""
             )
         else:
             self._step(line)
-        if question := self._learner.question:
+        if question := self._checking or self._learner.question:
             choices = zip(question.answers, question.labels, strict=True)
             say(question.text, style="bold cyan")
             keys = "   ".join(f"[{_KEYS.get(answer, '?')}] {label}" for answer, label in choices)
             say(f"  {keys}   [Enter] Skip", style="cyan")
+
+    def _check(self) -> None:
+        self._learner.dismiss()
+        doubts = (one for one in self._learner.doubts() if one not in self._passed)
+        if (question := next(doubts, None)) is None:
+            self._console.print(teach_report.progress(self._learner))
+        self._checking = question
 
     def _mend(self, command: str, rest: str) -> str:
         """The remark, or nothing if the line is no such command."""
@@ -89,6 +117,18 @@ If a step has one of these names, put / before the command."""
             case "add", True:
                 quoted = re.fullmatch(r'"(.+?)"(?:: (.*))?', rest)
                 return lesson.add(*(quoted.groups("") if quoted else rest.split(": ", 1)))
+            case "tell", _:
+                if not (rule := re.fullmatch(r"((?:not +)?(?:one +)?\S+) +(.+)", rest, re.I)):
+                    raise InputError("write `tell RULE STEPS`, as in `tell order boil pour`")
+                kind, answer = kind_and_answer(rule[1])
+                return lesson.tell(kind, self._names(rule[2]), answer)
+            case "change", _:
+                if not (change := re.fullmatch("([0-9]{1,9}) +(.+)", rest)):
+                    raise InputError(
+                        "write `change N ANSWER`, with the number that `answers` shows"
+                    )
+                question = self._learner.statement(number := int(change[1])).question
+                return lesson.revise(number, _as_answer(change[2], question) or change[2])
             case "rename", _:
                 return lesson.rename(*_old_and_new(rest, Steps(self._learner.steps)))
             case "remove", True:
@@ -132,4 +172,4 @@ def _as_answer(line: str, question: Question) -> str | None:
     for answer, label in zip(question.answers, question.labels, strict=True):
         if typed in (answer, _KEYS.get(answer), label.casefold()):
             return answer
-    return "unknown" if typed in _DONT_KNOW else None
+    return UNKNOWN if typed in _DONT_KNOW else None

@@ -10,16 +10,21 @@ from active_tactile.tasks.remarks import percent
 
 
 class Following(Prompt):
-    commands = ("undo", "start")
+    commands = ("undo", "start", "begin", "fail")
     help = """\
 Type each step as you do it, and `end` when the task is done. Nothing is learned.
-  undo    take back the last step
-  start   begin again
-  quit    leave"""
+  undo          take back the last step
+  start         begin again (or `start STEP`, for the branch that has that step)
+  begin STEP    someone has taken it on, so that it is ready for nobody else
+  fail STEP     they have given it up
+  quit          leave"""
 
-    def __init__(self, lesson: Lesson, console: Console, interactive: bool) -> None:
+    def __init__(
+        self, lesson: Lesson, console: Console, interactive: bool, wanted: list[str]
+    ) -> None:
         super().__init__(lesson.learner, console, interactive)
         self._task, self._follower = lesson.task.name, Follower(lesson.learner)
+        self._follower.start(wanted=wanted)
 
     def run(self) -> None:
         self._console.print(f"Following {self._task}", style="bold")
@@ -33,9 +38,18 @@ Type each step as you do it, and `end` when the task is done. Nothing is learned
         follower = self._follower
         if not line:
             return
-        actions = {("undo", ""): follower.undo, ("start", ""): follower.start}
-        remark = actions.get((command, rest), lambda: follower.show(line))()
-        self._console.print(remark, style="yellow" if follower.skipped else "")
+        match command, bool(rest):
+            case "undo", False:
+                remark = follower.undo()
+            case "start", _:
+                remark = follower.start(wanted=self._names(rest))
+            case "begin", True:
+                remark = follower.begin(rest)
+            case "fail", True:
+                remark = follower.fail(rest)
+            case _:
+                remark = follower.show(line)
+        self._console.print(remark, style="yellow" if follower.run.broken else "")
         self._guide()
 
     def _guide(self) -> None:
@@ -45,4 +59,5 @@ Type each step as you do it, and `end` when the task is done. Nothing is learned
             choices = run.ready + [END] * (bool(run.done) and not run.remaining)
             choices.sort(key=lambda step: -chances[step])
             listed = ", ".join(f"{step} ({percent(chances[step])})" for step in choices)
-            self._console.print(f"May come now: {listed or END}", style="cyan")
+            waiting = f"nothing, until {', '.join(run.started)} is done" if run.started else END
+            self._console.print(f"May come now: {listed or waiting}", style="cyan")

@@ -1,6 +1,7 @@
 """Reading the lines of `teach`, from a person or from a pipe."""
 
 import readline
+import shlex
 from abc import ABC, abstractmethod
 from contextlib import suppress
 
@@ -52,6 +53,17 @@ class Prompt(ABC):
             self._console.print(self.help)
         else:
             self._take(line, command, rest.strip())
+
+    def _names(self, text: str) -> list[str]:
+        """One step's whole name, or several; those with spaces then need quotes."""
+        if text in Steps(self._learner.steps):
+            return [text]
+        words = shlex.shlex(text, posix=True)
+        words.whitespace_split, words.quotes, words.commenters = True, '"', ""
+        try:
+            return list(words)
+        except ValueError:
+            raise InputError('a quote is not closed; write "a name" with spaces so') from None
 
     def _read(self) -> str:
         if not self._interactive:

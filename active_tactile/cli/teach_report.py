@@ -30,19 +30,35 @@ def progress(learner: TaskLearner) -> str:
 
 def show(learner: TaskLearner, console: Console) -> None:
     needs, follows = defaultdict(list), defaultdict(list)
-    for edge in graph.prerequisites(learner):
+    for edge in graph.order(learner):
         needs[edge.after].append(f"{edge.before} {percent(edge.probability)}")
     for edge in graph.habits(learner):
         if edge.probability >= 0.05:
             follows[edge.before].append(f"{edge.after} {percent(edge.probability)}")
     rows = [("(start)", "", "", ", ".join(follows[None]))]
-    for step, kind in learner.repeats().items():
-        how_often = _HOW_OFTEN.get(kind, kind)
-        rows.append((step, how_often, ", ".join(needs[step]), ", ".join(follows[step])))
-    _table(console, ("Step", "Done", "Needs", "Then comes"), rows)
+    for step, note in graph.notes(learner).items():
+        rows.append((step, note or "once", ", ".join(needs[step]), ", ".join(follows[step])))
+    _table(console, ("Step", "Done", "After", "Then comes"), rows)
+    for index, choice in enumerate(learner.choices()):
+        branches = " or ".join(f"({', '.join(branch)})" for branch in choice.branches)
+        console.print(f"Choice {graph.title(index, choice)} of {branches}")
+    for rule in learner.rules():
+        if rule.kind in ("needs", "together"):
+            source = "you said so" if rule.told else percent(rule.probability)
+            console.print(f"Rule: {rule} ({source})")
     if sequence := learner.likeliest_sequence():
         console.print(f"Likeliest order: {' → '.join(sequence)}", style="bold")
     console.print(f"{taught(learner)}. {progress(learner)}")
+
+
+def show_statements(learner: TaskLearner, console: Console) -> None:
+    for number, one in enumerate(statements := learner.statements, 1):
+        label = one.question.labels[one.question.answers.index(one.answer)]
+        console.print(f"{number:3}  {one.question.text} {label}{' (task file)' * one.in_file}.")
+        if one.conflict:
+            console.print(f"     {one.conflict}", style="yellow")
+    if not statements:
+        console.print("You have given no answer yet.")
 
 
 def show_comparison(first: Lesson, second: Lesson, console: Console) -> None:

@@ -26,6 +26,8 @@ from active_tactile.tasks.lesson import Lesson
 from active_tactile.tasks.steps import tidy
 from active_tactile.tasks.task_file import Task, load_task
 
+_RESTARTED = "The node was restarted while following. A new run begins; stop it to teach."
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -48,7 +50,12 @@ class HumanQuery(Node):
             task = load_task(settings.task)
             held.enter_context(closing(SoleLesson(self)))
             self._lesson = held.enter_context(closing(_open(task, settings)))
-            self._follower = Follower(self._lesson.learner) if settings.follow else None
+            # It exists while the task is followed, so that a restart does not turn a run's steps
+            # into teaching.
+            self._mark = self._lesson.path.with_name(f"{self._lesson.path.name}.following")
+            learner = self._lesson.learner
+            restarted = self._mark.exists() and bool(learner.demonstrations or learner.statements)
+            self._follower = Follower(learner) if settings.follow or restarted else None
             self._held = held.pop_all()
         self._health = Health(self)
         self._question, self._expires_at = TaskQuestion(), 0.0
@@ -63,11 +70,11 @@ class HumanQuery(Node):
         self.create_service(TaskEdit, task_topics.EDIT.name, self._on_edit)
         self.create_service(TaskFollow, task_topics.FOLLOW.name, self._on_follow)
         wall_timer(self, BEAT_S, self._expire)
-        doing = "Following {} from {}" if settings.follow else "Teaching {} into {}"
+        doing = "Following {} from {}" if self._follower else "Teaching {} into {}"
         self.get_logger().info(doing.format(task.name, self._lesson.path))
         self._publish_question("")
         self._publish_model("")
-        self._publish_run("", "")
+        self._publish_run("", _RESTARTED if restarted else "")
 
     def destroy_node(self) -> None:
         self._held.close()
@@ -123,6 +130,8 @@ class HumanQuery(Node):
             request.DISCARD: partial(lesson.discard, request.number),
             request.RENAME: partial(lesson.rename, request.name, request.new_name),
             request.REMOVE: partial(lesson.remove, request.name),
+            request.TELL: partial(lesson.tell, request.kind, request.steps, request.answer),
+            request.REVISE: partial(lesson.revise, request.number, request.answer),
         }
         remark = edits[one_of(edits, request.verb, "verb")](request_id=tidy(request.id))
         self._edit_id = request.id
@@ -134,20 +143,35 @@ class HumanQuery(Node):
         return remark
 
     def _follow(self, request: Any) -> str:
-        verbs = (request.START, request.STEP, request.UNDO, request.STOP)
+        verbs = (
+            request.START,
+            request.STEP,
+            request.UNDO,
+            request.STOP,
+            request.BEGIN,
+            request.FAIL,
+        )
         verb, request_id = one_of(verbs, request.verb, "verb"), tidy(request.id)
         if verb == request.START:
-            self._follower = self._follower or Follower(self._lesson.learner)
-            remark = self._follower.start(request_id)
+            follower = self._follower or Follower(self._lesson.learner)
+            remark = follower.start(request_id, request.wanted)
+            if not self._settings.follow:
+                self._mark.touch()
+            self._follower = follower
             self._close_question(TaskQuestion.WITHDRAWN)
         elif verb == request.STOP:
             if self._settings.follow:
                 raise InputError("this node only follows; start it without follow:=true to teach")
+            self._mark.unlink(missing_ok=True)
             self._follower, remark = None, "Back to teaching."
         elif self._follower is None:
             raise InputError("the task is not being followed; send `start` first")
         elif verb == request.STEP:
             remark = self._follower.show(request.name, request_id)
+        elif verb == request.BEGIN:
+            remark = self._follower.begin(request.name, request.by, request_id)
+        elif verb == request.FAIL:
+            remark = self._follower.fail(request.name, request_id)
         else:
             remark = self._follower.undo(request_id)
         self._publish_run(request.id, remark)

@@ -21,8 +21,16 @@ class Answered:
 
 
 @dataclass(frozen=True)
+class Told:
+    """An answer that nobody asked for. It replaces the earlier ones, which "unknown" withdraws."""
+
+    question: Question
+    answer: str
+
+
+@dataclass(frozen=True)
 class Added:
-    """A step that the task did not list."""
+    """A step that the task did not have during the earlier demonstrations."""
 
     step: str
     phrase: str = ""
@@ -63,4 +71,4 @@ class Removed:
     step: str
 
 
-Event = Shown | Answered | Added | Recalled | Discarded | Renamed | Removed
+Event = Shown | Answered | Told | Added | Recalled | Discarded | Renamed | Removed

@@ -11,8 +11,6 @@ from active_tactile.tasks.models.chain import Array
 SURPRISE_TAIL = 0.1
 # Teaching can stop once the chain is expected to be this close to the teacher's, per step.
 SETTLED_NATS = 0.05
-# Or, for a task with memory, once so many direct prerequisites a step are expected to be wrong.
-SETTLED_DOUBT = 0.05
 FEWEST_DEMONSTRATIONS = 3
 
 

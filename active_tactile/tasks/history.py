@@ -13,30 +13,38 @@ from active_tactile.tasks.events import (
     Removed,
     Renamed,
     Shown,
+    Told,
 )
-from active_tactile.tasks.questions import Question
+from active_tactile.tasks.questions import UNKNOWN, Question
 from active_tactile.tasks.steps import END, Steps, key_of, tidy
 from active_tactile.wording import counted
 
 
 @dataclass(eq=False)
 class Exchange:
-    """A question that was put after so many steps had been shown, and its answer if it got one."""
+    """A question that was put after so many steps had been shown, and its answer if it got one.
+
+    One that was `stated` was never put. `time` is the answer's index in the history.
+    """
 
     question: Question
     steps_shown: int
     answer: str | None = None
+    time: int = 0
+    stated: bool = False
 
 
 @dataclass
 class Demonstration:
     """Steps, each followed by its question if it had one. Once discarded, only questions are left.
 
-    `table` is the index in the history of the table that it came from, if any.
+    `table` is the index in the history of the table that it came from, if any, and `time` that
+    of its end.
     """
 
     entries: list[str | Exchange] = field(default_factory=list)
     table: int | None = None
+    time: int = 0
 
     @property
     def steps(self) -> list[str]:
@@ -59,16 +67,24 @@ class Standing:
     longer lists.
     """
 
-    def __init__(self, listed: Mapping[str, str], history: Iterable[Event] = ()) -> None:
+    def __init__(
+        self, listed: Mapping[str, str], history: Iterable[Event] = (), rules: Iterable[Told] = ()
+    ) -> None:
         self.steps = Steps(listed)
+        self.in_file = [Exchange(one.question, 0, one.answer, stated=True) for one in rules]
         self.events: list[Event] = []
         self.past: list[Demonstration] = []
         self.begun = Demonstration()
         self.open: Exchange | None = None
         self.steps_shown = 0
         self.tables: dict[int, Recalled] = {}  # By their index in the history.
+        self.added: dict[str, int] = {}  # By a step's key, its index in the history.
         for event in history:
             self.apply(event)
+
+    @property
+    def exchanges(self) -> list[Exchange]:
+        return [exchange for one in (*self.past, self.begun) for exchange in one.exchanges]
 
     def apply(self, event: Event) -> None:
         """Take in an event, or raise and change nothing."""
@@ -81,11 +97,13 @@ class Standing:
                 if self.open is None:
                     raise InputError("no question is open; show the next step")
                 one_of(self.open.question.answers, answer, "answer")
-                self.open.answer, self.open = answer, None
-            case Added(step, phrase) if (
-                step not in self.steps
-            ):  # The task may have come to list it.
-                self.steps.add(step, phrase)
+                self.open.answer, self.open.time, self.open = answer, len(self.events), None
+            case Told(question, answer):
+                self._tell(question, one_of(question.answers, answer, "answer"))
+            case Added(step, phrase):
+                if step not in self.steps:  # The task may have come to list it.
+                    self.steps.add(step, phrase)
+                self.added[key_of(step)] = len(self.events)
             case Recalled():
                 self._recall(event)
             case Discarded(number):
@@ -101,12 +119,22 @@ class Standing:
         self.open = Exchange(question, self.steps_shown)
         self.begun.entries.append(self.open)
 
+    def _tell(self, question: Question, answer: str) -> None:
+        for earlier in self.exchanges:
+            if gist(earlier.question) == gist(question):
+                earlier.answer = None
+                self.open = None if self.open is earlier else self.open
+        if answer != UNKNOWN:
+            told = Exchange(question, self.steps_shown, answer, len(self.events), stated=True)
+            self.begun.entries.append(told)
+
     def _show(self, step: str) -> None:
         self.open = None
         if key_of(step) != END:
             self.begun.entries.append(step)
             self.steps_shown += 1
         else:
+            self.begun.time = len(self.events)
             self.past.append(self.begun)
             self.begun = Demonstration()
 
@@ -118,7 +146,7 @@ class Standing:
         if any(key_of(step) == END for step in {step for row in rows for step in row}):
             raise InputError('a demonstration goes on after "end"; split it there')
         self.past = [one for one in self.past if one.table not in table.replaces]
-        self.past += [Demonstration([*row], len(self.events)) for row in rows]
+        self.past += [Demonstration([*row], len(self.events), len(self.events)) for row in rows]
         self.tables = {at: one for at, one in self.tables.items() if at not in table.replaces}
         self.tables[len(self.events)] = table
 
@@ -137,8 +165,11 @@ class Standing:
             raise InputError('"end" closes every demonstration, and is no step')
         renaming = _Renaming(key_of(step), name)
         self.steps = renaming.steps(self.steps)
+        if (time := self.added.pop(key_of(step), None)) is not None and name is not None:
+            self.added[key_of(name)] = time
         for one in (*self.past, self.begun):
             one.entries = list(filter(None, map(renaming.entry, one.entries)))
+        self.in_file = [one for one in self.in_file if renaming.entry(one)]
         for index, table in self.tables.items():
             rows = tuple(map(renaming.names, table.demonstrations))
             self.tables[index] = replace(table, demonstrations=rows)
@@ -162,7 +193,12 @@ class _Renaming:
     def steps(self, steps: Steps) -> Steps:
         listed = self.name is not None and self.name in steps and key_of(self.name) != self.key
         one = _Renaming(self.key, None).one if listed else self.one
-        phrases = {new: p for old, p in steps.phrases.items() if (new := one(old)) is not None}
+        # The old words would go on naming the old step.
+        phrases = {
+            new: phrase if key_of(new) == key_of(old) else ""
+            for old, phrase in steps.phrases.items()
+            if (new := one(old)) is not None
+        }
         if self.name is not None and not listed:
             phrases.setdefault(self.name, "")
         return Steps(phrases)
@@ -175,6 +211,14 @@ class _Renaming:
         entry.question = replace(old, after=after, options=options)
         whole = len(set(map(key_of, options))) == len(old.options)
         return entry if whole and bool(after) == bool(old.after) else None
+
+
+def gist(question: Question) -> tuple[object, ...]:
+    """What two wordings of one question have in common."""
+    keys = [key_of(name) for name in question.options]
+    if question.kind in ("together", "one_of"):
+        keys.sort()
+    return question.kind, question.after and key_of(question.after), question.adverb, *keys
 
 
 def one_of(choices: Iterable[str], value: str, what: str) -> str:

@@ -1,11 +1,12 @@
 """The learner that users hold: steps and answers in, questions and predictions out."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from active_tactile.errors import InputError
-from active_tactile.tasks import forecast
+from active_tactile.tasks import forecast, outline, statements
 from active_tactile.tasks.belief import PRESETS, TaskBelief
 from active_tactile.tasks.events import (
     Added,
@@ -16,24 +17,28 @@ from active_tactile.tasks.events import (
     Removed,
     Renamed,
     Shown,
+    Told,
 )
 from active_tactile.tasks.following import Run
 from active_tactile.tasks.forecast import Prediction
 from active_tactile.tasks.history import Standing, one_of
 from active_tactile.tasks.models import sequence
 from active_tactile.tasks.models.chain import Array
+from active_tactile.tasks.models.guide import Guide
 from active_tactile.tasks.models.partial_order import reduction
-from active_tactile.tasks.questions import Question, locate, word
+from active_tactile.tasks.outline import Choice
+from active_tactile.tasks.questions import Question, Stated, locate, rule_question, word
+from active_tactile.tasks.rules import Rule, Statement, named
 from active_tactile.tasks.steps import END, Steps
 
 ASKING = ("threshold", "always", "random", "never")
 
 
 class TaskLearner:
-    """Learns which of a task's steps need which, how often each is done, and a person's habits.
+    """Learns the rules of a task, how often each step is done, and a person's habits.
 
     `steps` lists names, or maps each to a phrase that can follow "do you". `history` resumes
-    from the `history` of another learner.
+    from the `history` of another learner. `rules` always stand; each is the arguments of `tell`.
     """
 
     surprising: bool  # Whether the step just observed was unexpected.
@@ -45,8 +50,10 @@ class TaskLearner:
         asking: str = "threshold",
         seed: int = 0,
         history: Iterable[Event] = (),
+        rules: Iterable[Stated] = (),
     ) -> None:
-        self._listed = Steps(steps).phrases
+        listed = Steps(steps)
+        self._listed, self._stated = listed.phrases, statements.checked(rules, listed)
         self.preset = one_of(PRESETS, preset, "preset")
         self.asking = one_of(ASKING, asking, "way of asking")
         if seed < 0:
@@ -81,6 +88,23 @@ class TaskLearner:
         self._standing.apply(Answered(answer))
         self._belief.learn(locate(question, self._standing.steps), answer)
         self.surprising = False
+
+    def tell(self, kind: str, steps: Sequence[str], answer: str = "yes") -> None:
+        """State a rule, as the answer to the question of that kind; "unknown" withdraws it.
+
+        It is refused if it clashes with what was said before.
+        """
+        self._tell(rule_question(kind, steps, self._standing.steps), answer)
+
+    def revise(self, number: int, answer: str) -> None:
+        """Change one of the `statements`, counted from 1; "unknown" withdraws it."""
+        self._tell(self.statement(number).question, answer)
+
+    def statement(self, number: int) -> Statement:
+        """One of the `statements`, counted from 1."""
+        if not 1 <= number <= len(said := self.statements):
+            raise InputError(f"there is no answer {number}; the lesson has {len(said)}")
+        return said[number - 1]
 
     def dismiss(self) -> None:
         """Drop the open question unanswered."""
@@ -140,10 +164,10 @@ class TaskLearner:
         self._dismissed.discard(self._standing.steps_shown + 1)
         return undone
 
-    def follow(self) -> Run:
+    def follow(self, wanted: Iterable[str] = ()) -> Run:
         """Watch one execution by what is known now. It learns nothing, and later teaching does not
-        change it."""
-        return self._belief.follow()
+        change it. The run includes the `wanted` steps, which so choose its branches."""
+        return self._belief.follow(wanted)
 
     @property
     def history(self) -> list[Event]:
@@ -157,7 +181,9 @@ class TaskLearner:
         if standing.open is None or standing.steps_shown in self._dismissed:
             return None
         query = locate(standing.open.question, standing.steps)
-        return word(query, standing.steps, self.preset == "paper")
+        question = word(query, standing.steps, self.preset == "paper")
+        reason = statements.reason(query, self._belief, standing.steps)
+        return replace(question, text=f"{reason} {question.text}".lstrip())
 
     @property
     def steps(self) -> tuple[str, ...]:
@@ -192,9 +218,13 @@ class TaskLearner:
     @property
     def answered(self) -> list[tuple[Question, str]]:
         """Each question that still counts, with its answer."""
-        everything = (*self._standing.past, self._standing.begun)
-        exchanges = (exchange for one in everything for exchange in one.exchanges)
+        exchanges = self._standing.exchanges
         return [(one.question, one.answer) for one in exchanges if one.answer is not None]
+
+    @property
+    def statements(self) -> list[Statement]:
+        """The teacher's latest word on each question, those of `rules` first."""
+        return statements.standing(self._standing, self._belief, self.preset == "paper")
 
     @property
     def counts(self) -> Array:
@@ -211,18 +241,40 @@ class TaskLearner:
         """All habits. Rows: the start, then each step. Columns: each step, then "end"."""
         return self._belief.chain.moments(range(len(self.steps) + 1))[0]
 
+    @property
+    def guide(self) -> Guide:
+        """The rules and repeats that a run keeps, by the steps' indices."""
+        return self._belief.guide
+
+    def rules(self) -> list[Rule]:
+        """The rules in force, without those that follow from others."""
+        steps, guide = self._standing.steps, self._belief.guide
+        return [named(rule, steps, guide) for rule in outline.essential(guide.rules.cautious)]
+
+    def choices(self) -> list[Choice]:
+        """The branches of which a run takes at most one, the outer choices first."""
+        return outline.choices(self.guide.rules.cautious, self.steps)
+
+    def doubts(self) -> list[Question]:
+        """What is still worth checking, the worst first. `tell` answers it."""
+        return [word(one.rule, self._standing.steps) for one in self._belief.doubts]
+
     def prerequisites(self) -> list[tuple[str, str]]:
-        """The likely pairs (before, after), without those that others imply."""
-        pairs = np.argwhere(reduction(self._belief.rules.order)).tolist()
+        """The likely pairs (before, after) of which the second is never done without the first
+        before it, without those that others imply."""
+        pairs = np.argwhere(reduction(self._belief.rules.sure.prerequisites)).tolist()
         return [(self.steps[before], self.steps[after]) for before, after in pairs]
 
     def prerequisite_table(self) -> Array:
         """The probability that a row's step must be done before a column's, directly or not."""
-        return self._belief.rules.needs.copy()
+        return self._belief.rules.prerequisite_chances()
 
     def repeats(self) -> dict[str, str]:
         """How often each step is done: `once`, `optional`, `several`, or as yet `unseen`."""
-        return dict(zip(self.steps, self._belief.mixture.repeats.kinds(), strict=True))
+        repeats, always = self._belief.repeats, self._belief.rules.selection.cautious.needs[-1]
+        cases = [~repeats.shown, repeats.most > 1, ~always]
+        kinds = np.select(cases, ["unseen", "several", "optional"], "once").tolist()
+        return dict(zip(self.steps, kinds, strict=True))
 
     def expected(self) -> dict[str, float]:
         """The chance that each step, or "end", comes next in the demonstration in progress."""
@@ -235,8 +287,7 @@ class TaskLearner:
     def likeliest_sequence(self) -> list[str]:
         """The most probable whole demonstration; empty until one has been finished."""
         belief = self._belief
-        known = (belief.orders, self.table(), belief.mixture.repeats, belief.rules.order)
-        return self._names(sequence.likeliest(*known))
+        return self._names(sequence.likeliest(belief.orders, self.table(), belief.guide))
 
     def expected_error(self) -> float:
         """How far from the teacher's habits the learner believes it is, in nats a step."""
@@ -245,25 +296,33 @@ class TaskLearner:
     @property
     def progress(self) -> float:
         """Towards enough, from 0 to 1. It falls when a step is added or a doubt arises."""
-        shown = float(self._belief.mixture.repeats.shown.mean())
+        shown = float(self._belief.repeats.shown.mean())
         times = min(self.demonstrations / forecast.FEWEST_DEMONSTRATIONS, 1)
         return shown * times * self._belief.settled() if times else 0.0
 
     @property
     def can_stop(self) -> bool:
-        """Whether every step has been shown, and more teaching is expected to change little."""
+        """Whether every step has been shown, and no rule rests on little evidence and no answer."""
         return self.progress == 1
 
     def _names(self, columns: Iterable[int]) -> list[str]:
         return [self.steps[column] for column in columns]
+
+    def _tell(self, question: Question, answer: str) -> None:
+        told = Told(question, str(answer).strip().lower())
+        standing, belief = self._built([*self.history, told])
+        statements.check(told, belief, self._belief, standing.steps)
+        self._standing, self._belief, self.surprising = standing, belief, False
 
     def _mend(self, event: Event) -> None:
         self._rebuild([*self.history, event])
 
     def _rebuild(self, history: Iterable[Event]) -> None:
         """Become the learner of a history, or raise and change nothing."""
-        standing = Standing(self._listed, history)
+        (self._standing, self._belief), self.surprising = self._built(history), False
+
+    def _built(self, history: Iterable[Event]) -> tuple[Standing, TaskBelief]:
+        standing = Standing(self._listed, history, self._stated)
         if not standing.steps:
             raise InputError("the task has no steps; list at least one")
-        self._belief = TaskBelief(standing, self.preset, self.asking)
-        self._standing, self.surprising = standing, False
+        return standing, TaskBelief(standing, self.preset, self.asking)

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from active_tactile.errors import InputError
 from active_tactile.tasks import remarks
-from active_tactile.tasks.events import Event, Removed, Renamed
+from active_tactile.tasks.events import Added, Event, Removed, Renamed, Told
 from active_tactile.tasks.history import Standing
 from active_tactile.tasks.imports import reconcile
 from active_tactile.tasks.learner import TaskLearner
 from active_tactile.tasks.log import Entry, TaskLog
-from active_tactile.tasks.questions import UNKNOWN, Question
+from active_tactile.tasks.questions import UNKNOWN, Question, rule_question
 from active_tactile.tasks.steps import END, Steps, key_of, tidy
 from active_tactile.tasks.task_file import Task
 from active_tactile.wording import counted
@@ -36,7 +36,7 @@ class Lesson:
     ) -> None:
         """`mends` come first, since the log may not fit a changed task file without them."""
         self.task = task
-        self._log = TaskLog(log or task.log, task.name, read_only)
+        self._log = TaskLog(log or task.log, task.name, list(task.steps), read_only)
         self.path = self._log.path
         history: list[Event] = []
         for entry in self._log.entries:
@@ -46,6 +46,9 @@ class Lesson:
                 history.pop()
         try:
             needed = _needed(mends, task, history)
+            needed += (
+                [] if read_only else _newly_listed(task, self._log.first_steps, [*history, *needed])
+            )
             self.learner = self._resumed([*history, *needed], preset, asking, seed)
             for mend in needed:
                 self._log.append(Entry(mend))
@@ -68,21 +71,33 @@ class Lesson:
         learner, step = self.learner, self._named(step)
         if step == END and not learner.demonstration:
             raise InputError("this demonstration has no steps yet; show one first")
-        chance = learner.expected()[step]
+        chance, known = learner.expected()[step], remarks.conflicts(learner) if step == END else []
         self._keep(lambda: learner.observe(step), request_id)
-        return remarks.on_step(step, chance, learner.surprising, learner.demonstrations)
+        said = remarks.on_step(step, chance, learner.surprising, learner.demonstrations)
+        return " ".join([said, *remarks.conflicts(learner, known)]) if step == END else said
 
     def answer(self, answer: str) -> str:
         """Answer the open question."""
         learner = self.learner
         if (question := learner.question) is None:
             raise InputError("no question is open; show the next step")
-        before = self._beliefs(question)
-        self._keep(lambda: learner.answer(answer))
-        if answer.strip().lower() == UNKNOWN:
-            return "That's fine. Nothing changed."
-        remark = remarks.on_prerequisite if question.order else remarks.on_habit
-        return remark(question, before, self._beliefs(question))
+        return self._said(question, answer, lambda: learner.answer(answer))
+
+    def tell(self, kind: str, steps: Sequence[str], answer: str, request_id: str = "") -> str:
+        """State a rule; "unknown" withdraws it."""
+        if request_id in self._request_ids:
+            return REPEATED
+        learner = self.learner
+        question = rule_question(kind, steps, Steps(learner.steps))
+        return self._said(question, answer, lambda: learner.tell(kind, steps, answer), request_id)
+
+    def revise(self, number: int, answer: str, request_id: str = "") -> str:
+        """Change one of the learner's `statements`, counted from 1."""
+        if request_id in self._request_ids:
+            return REPEATED
+        learner = self.learner
+        question = learner.statement(number).question
+        return self._said(question, answer, lambda: learner.revise(number, answer), request_id)
 
     def add(self, step: str, phrase: str = "", request_id: str = "") -> str:
         if request_id in self._request_ids:
@@ -146,7 +161,7 @@ class Lesson:
 
     def _resumed(self, history: list[Event], preset: str, asking: str, seed: int) -> TaskLearner:
         try:
-            return TaskLearner(self.task.steps, preset, asking, seed, history)
+            return TaskLearner(self.task.steps, preset, asking, seed, history, self.task.rules)
         except InputError as error:
             raise InputError(
                 f"{self.path} does not fit the task ({error}); run `active-tactile teach` on it "
@@ -157,13 +172,19 @@ class Lesson:
         steps = Steps(self.learner.steps)
         return steps.name(steps.column(step))
 
-    def _beliefs(self, question: Question) -> dict[str, float]:
-        """The probabilities that a question is about, by step."""
-        learner = self.learner
-        if not question.order:
-            return learner.probabilities(question.after)
-        needs = learner.prerequisite_table()[learner.steps.index(question.options[0])]
-        return dict(zip(learner.steps, needs.tolist(), strict=True))
+    def _said(
+        self, question: Question, answer: str, change: Callable[[], object], request_id: str = ""
+    ) -> str:
+        learner, answer = self.learner, answer.strip().lower()
+        habits, known = learner.probabilities(question.after), remarks.conflicts(learner)
+        self._keep(change, request_id)
+        if answer == UNKNOWN:
+            stated = isinstance(learner.history[-1], Told)
+            return "No answer stands to that now." if stated else "That's fine. Nothing changed."
+        if question.is_habit:
+            return remarks.on_habit(question, habits, learner.probabilities(question.after))
+        remark = remarks.on_rule(learner, question, answer)
+        return " ".join([remark, *remarks.conflicts(learner, known)])
 
     def _keep(self, change: Callable[[], object], request_id: str = "") -> None:
         change()
@@ -177,6 +198,14 @@ class Lesson:
         self._log.append(Entry(event, request_id))
         if request_id:
             self._request_ids.add(request_id)
+
+
+def _newly_listed(task: Task, first: Sequence[str], history: list[Event]) -> list[Event]:
+    """The steps that the task file has gained, which earlier demonstrations did not leave out."""
+    known = {*first, *(one.step for one in history if isinstance(one, Added))}
+    known.update(one.name for one in history if isinstance(one, Renamed))
+    keys = set(map(key_of, known))
+    return [Added(*step) for step in task.steps.items() if key_of(step[0]) not in keys]
 
 
 def _needed(mends: Sequence[Renamed | Removed], task: Task, history: list[Event]) -> list[Event]:

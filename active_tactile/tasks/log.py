@@ -20,13 +20,15 @@ from active_tactile.tasks.events import (
     Removed,
     Renamed,
     Shown,
+    Told,
 )
-from active_tactile.tasks.questions import ADVERBS, Question
+from active_tactile.tasks.questions import ADVERBS, PREREQUISITE, RULES, Question, names_enough
 
 FORMAT = "active_tactile task log"
-VERSION = 2
+VERSION = 3
 MAX_BYTES = 2**28
-_NEW_IN_VERSION_2 = {"order", "replaces", "discard", "rename", "remove"}
+# The version that brought each key. An older log is marked with it when it first gets one.
+_SINCE = {"replaces": 2, "discard": 2, "rename": 2, "remove": 2, "rule": 3, "tell": 3}
 _OPENING = json.dumps({"format": FORMAT})[:-1].encode()
 
 
@@ -41,8 +43,9 @@ class Entry:
 class TaskLog:
     """An open log, which no other teacher can open until it is closed or its process dies."""
 
-    def __init__(self, path: Path, task: str, read_only: bool = False) -> None:
+    def __init__(self, path: Path, task: str, steps: list[str], read_only: bool = False) -> None:
         """One that is `read_only` must exist, takes no entries, and keeps nobody out."""
+        self.first_steps = tuple(steps)  # Those with which the log began, if it says.
         self.path, self._version = user_path(path).resolve(), VERSION
         # The bytes that are whole lines, and the newline that the last of them may lack.
         self._size: int = 0
@@ -55,7 +58,7 @@ class TaskLog:
                 self._lock()
             self.entries = self._read(task)
             if not (self._size or read_only):
-                self._write({"format": FORMAT, "version": VERSION, "task": task})
+                self._write({"format": FORMAT, "version": VERSION, "task": task, "steps": steps})
                 folder = os.open(self.path.parent, os.O_RDONLY)
                 os.fsync(folder)
                 os.close(folder)
@@ -66,8 +69,8 @@ class TaskLog:
     def append(self, entry: Entry) -> None:
         """Return once the entry is on disk. After an OSError, the log is as it was."""
         record = _encode(entry.event)
-        if self._version < VERSION and record.keys() & _NEW_IN_VERSION_2:
-            self._raise_version()
+        if self._version < (version := max(_SINCE.get(key, 1) for key in record)):
+            self._raise_version(version)
         self._write(record | ({"id": entry.request_id} if entry.request_id else {}))
         self.entries.append(entry)
 
@@ -82,13 +85,13 @@ class TaskLog:
                 f"someone else is teaching into {self.path}; stop them, or use another log"
             ) from None
 
-    def _raise_version(self) -> None:
-        """Version 2 only adds kinds of lines, so the migration is one digit of the header."""
+    def _raise_version(self, version: int) -> None:
+        """Versions only add kinds of lines, so the migration is one digit of the header."""
         with self.path.open("r+b") as file:
-            if digit := re.search(rb'"version"\s*:\s*(1)', file.readline()):
-                os.pwrite(file.fileno(), b"2", digit.start(1))
+            if digit := re.search(rb'"version"\s*:\s*(\d)', file.readline()):
+                os.pwrite(file.fileno(), b"%d" % version, digit.start(1))
                 os.fsync(file.fileno())
-        self._version = VERSION
+        self._version = version
 
     def _write(self, record: dict[str, Any]) -> None:
         line = self._lead + json.dumps(record, ensure_ascii=False).encode() + b"\n"
@@ -139,6 +142,7 @@ class TaskLog:
                 f"{self.path} has format version {header['version']}, and this release reads up "
                 f"to {VERSION}; update active_tactile"
             )
+        self.first_steps = _names(header.get("steps", [*self.first_steps]))
         if header["task"] != task:
             raise InputError(
                 f"{self.path} is the log of the task {header['task']!r}, not {task!r}; "
@@ -155,13 +159,10 @@ def _is_whole(line: bytes) -> bool:
 
 def _encode(event: Event | None) -> dict[str, Any]:
     match event:
-        case Shown(step, Question(options=options, order=True)):
-            return {"step": step, "order": options}
-        case Shown(step, Question(after, options, adverb)):
-            return {
-                "step": step,
-                "question": {"after": after, "options": options, "adverb": adverb},
-            }
+        case Shown(step, Question() as question):
+            return {"step": step} | _encode_question(question)
+        case Told(question, answer):
+            return {"tell": answer} | _encode_question(question)
         case Shown(step):
             return {"step": step}
         case Answered(answer):
@@ -180,19 +181,35 @@ def _encode(event: Event | None) -> dict[str, Any]:
     return {"undo": True}
 
 
-def _decode(record: Any) -> Event | None:
+def _encode_question(question: Question) -> dict[str, Any]:
+    if not question.is_habit:
+        return {"rule": question.kind, "steps": question.options}
+    habit = {"after": question.after, "options": question.options, "adverb": question.adverb}
+    return {"question": habit}
+
+
+def _decode_question(record: Any) -> Question | None:
     match record:
-        case {
-            "step": str(step),
-            "question": {"after": str() | None as after, "options": options, "adverb": adverb},
-        }:
+        case {"question": {"after": str() | None as after, "options": options, "adverb": adverb}}:
+            kind = "frequency" if adverb else "disambiguation"
             if adverb not in (None, *ADVERBS) or len(set(options)) != (1 if adverb else 2):
                 raise ValueError
-            return Shown(step, Question(after, _names(options), adverb))
-        case {"step": str(step), "order": [str(first), str(second)]} if first != second:
-            return Shown(step, Question(None, (first, second), None, order=True))
+            return Question(kind, _names(options), after, adverb)
+        case {"rule": str(kind), "steps": steps}:
+            if kind not in (*RULES, PREREQUISITE) or not names_enough(kind, _names(steps)):
+                raise ValueError
+            return Question(kind, _names(steps))
+        case {"order": [str(first), str(second)]} if first != second:
+            return Question(PREREQUISITE, (first, second))
+    return None
+
+
+def _decode(record: Any) -> Event | None:
+    match record:
         case {"step": str(step)}:
-            return Shown(step)
+            return Shown(step, _decode_question(record))
+        case {"tell": str(answer)} if question := _decode_question(record):
+            return Told(question, answer)
         case {"answer": str(answer)}:
             return Answered(answer)
         case {"add": str(step), "phrase": str(phrase)}:

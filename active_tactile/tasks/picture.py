@@ -1,17 +1,19 @@
-"""The prerequisites as a layered drawing, after Sugiyama: every arrow points down."""
+"""The order and the choices as a layered drawing, after Sugiyama: every arrow points down."""
 
 import textwrap
 from collections import defaultdict
-from itertools import pairwise
+from itertools import cycle, pairwise
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch, FancyBboxPatch
 from matplotlib.path import Path
+from rich.cells import cell_len
 from scipy.interpolate import PchipInterpolator
 
 from active_tactile.tasks import graph
+from active_tactile.tasks.fonts import families_for
 from active_tactile.tasks.learner import TaskLearner
 from active_tactile.tasks.models.chain import Array
 from active_tactile.wording import counted
@@ -21,33 +23,38 @@ _Place = str | tuple[int, int]
 _SURE = 0.9
 _MOST_ABREAST, _CHARACTERS_A_LINE, _SWEEPS = 8, 20, 8
 # In inches.
-_CHARACTER, _LINE, _GAP, _BETWEEN_LAYERS, _MARGIN = 0.082, 0.16, 0.22, 0.42, 0.7
+_CHARACTER, _LINE, _GAP, _BETWEEN_LAYERS, _MARGIN = 0.082, 0.16, 0.22, 0.42, 0.54
 _MOST_PIXELS = 12_000
 _INK, _FAINT = "#1f2933", "#b45309"
-_BOXES = {
-    "once": ("#e3eefb", "solid"),
-    "several": ("#dff3e4", "solid"),
-    "optional": ("white", "dashed"),
-    "unseen": ("#f1f1f1", "dotted"),
-}
-_NOTES = {"several": "(several times)", "optional": "(optional)", "unseen": "(never shown)"}
+_FILLS = {"once": "#e3eefb", "several": "#dff3e4", "optional": "white", "unseen": "#f1f1f1"}
+# Of the first, second, … branch of a choice.
+_BRANCHES = ("#fde9c8", "#eadcf8", "#d3f1ee", "#fbdde4")
 
 
 def draw(learner: TaskLearner, task: str) -> Figure:
-    edges, kinds = graph.prerequisites(learner), learner.repeats()
+    edges, kinds, notes = graph.order(learner), learner.repeats(), graph.notes(learner)
     lines = {
-        step: textwrap.wrap(step, _CHARACTERS_A_LINE) + [_NOTES.get(kind, "")] * (kind != "once")
-        for step, kind in kinds.items()
+        step: _wrapped(step) + textwrap.wrap(note and f"({note})", _CHARACTERS_A_LINE)
+        for step, note in notes.items()
     }
-    widths: dict[_Place, float] = {s: _CHARACTER * max(map(len, t)) + 0.2 for s, t in lines.items()}
+    fills = {step: _FILLS[kind] for step, kind in kinds.items()}
+    legend = [f"An arrow leads to a later step. A dashed one is less than {_SURE:.0%} sure."]
+    for index, choice in enumerate(learner.choices()):
+        ways = [f"({n}) {', '.join(branch)}" for n, branch in enumerate(choice.branches, 1)]
+        legend += _wrapped(f"Choice {graph.title(index, choice)} of {' or '.join(ways)}", 90)
+        for branch, fill in zip(choice.branches, cycle(_BRANCHES)):
+            fills |= dict.fromkeys(branch, fill)
+    widths: dict[_Place, float] = {
+        s: _CHARACTER * max(map(cell_len, t)) + 0.2 for s, t in lines.items()
+    }
     height = _LINE * max(map(len, lines.values())) + 0.14
     steps = list(dict.fromkeys([*learner.likeliest_sequence(), *learner.steps]))
-    layers, routes = _layers(steps, learner.prerequisites())
+    layers, routes = _layers(steps, [(str(edge.before), edge.after) for edge in edges])
     xs = _spread(layers, routes, widths)
     ys = {one: -at * (height + _BETWEEN_LAYERS) for at, layer in enumerate(layers) for one in layer}
 
     half = max(3.0, *(abs(xs[one]) + widths.get(one, 0) / 2 + _GAP for one in xs))
-    top, bottom = height / 2 + _MARGIN, min(ys.values()) - height / 2 - _GAP
+    top, bottom = height / 2 + _MARGIN + _LINE * len(legend), min(ys.values()) - height / 2 - _GAP
     size = (2 * half, top - bottom)
     figure = Figure(figsize=size, dpi=min(130, _MOST_PIXELS / max(size)))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(-half, half), ylim=(bottom, top))
@@ -56,10 +63,10 @@ def draw(learner: TaskLearner, task: str) -> Figure:
         f"{counted(learner.demonstrations, 'demonstration')}, {counted(learner.answers, 'answer')}"
     )
     _write(axes, 0, top - 0.2, f"{textwrap.shorten(task, 40, placeholder='…')}: {taught}", 11)
-    legend = f"An arrow leads from a prerequisite. A dashed one is less than {_SURE:.0%} sure."
-    _write(axes, 0, top - 0.44, legend, 8)
+    for row, line in enumerate(legend):
+        _write(axes, 0, top - 0.44 - row * _LINE, line, 8)
     for step in steps:
-        colour, style = _BOXES[kinds[step]]
+        colour, style = fills[step], "dashed" if "optional" in notes[step] else "solid"
         corner = (xs[step] - widths[step] / 2, ys[step] - height / 2)
         rounded = "round,pad=0,rounding_size=0.07"
         axes.add_patch(FancyBboxPatch(corner, widths[step], height, rounded, fc=colour, ls=style))
@@ -133,5 +140,11 @@ def _arrow(axes: Axes, corners: Array, probability: float) -> None:
         )
 
 
+def _wrapped(text: str, width: int = _CHARACTERS_A_LINE) -> list[str]:
+    """East Asian characters are twice as wide as others."""
+    return textwrap.wrap(text, max(round(width * len(text) / max(cell_len(text), 1)), 1))
+
+
 def _write(axes: Axes, x: float, y: float, text: str, size: int) -> None:
-    axes.text(x, y, text, size=size, color=_INK, ha="center", va="center", parse_math=False)
+    style = {"size": size, "color": _INK, "family": families_for(text)}
+    axes.text(x, y, text, style, ha="center", va="center", parse_math=False)

@@ -11,11 +11,14 @@ from active_tactile.tasks.events import (
     Removed,
     Renamed,
     Shown,
+    Told,
 )
 from active_tactile.tasks.forecast import FEWEST_DEMONSTRATIONS
 from active_tactile.tasks.learner import TaskLearner
-from active_tactile.tasks.questions import Question
-from active_tactile.tasks.steps import END
+from active_tactile.tasks.questions import PREREQUISITE, Question, RuleQuery, imposes, locate
+from active_tactile.tasks.rules import Rule, joined, sentence
+from active_tactile.tasks.steps import END, Steps
+from active_tactile.tasks.words import breaks
 from active_tactile.wording import counted
 
 
@@ -39,17 +42,30 @@ def on_habit(question: Question, before: Mapping[str, float], after: Mapping[str
     return f"{place}: {', '.join(changes)}."
 
 
-def on_prerequisite(
-    question: Question, before: Mapping[str, float], after: Mapping[str, float]
+def on_rule(learner: TaskLearner, question: Question, answer: str) -> str:
+    steps, holds = Steps(learner.steps), imposes(question.kind, answer)
+    rule = locate(question, steps)
+    assert isinstance(rule, RuleQuery)
+    noted = f"Noted: {sentence(rule, steps, holds)}."
+    orders = [list(map(steps.column, one)) for one in learner.finished] if holds else []
+    broken = sum(breaks(order, rule) for order in orders if rule.kind != PREREQUISITE)
+    return f"{noted} {counted(broken, 'earlier demonstration')} did otherwise." if broken else noted
+
+
+def conflicts(learner: TaskLearner, known: Sequence[str] = ()) -> list[str]:
+    """What contradicts the teacher's answers, apart from what is `known`."""
+    return [one.conflict for one in learner.statements if one.conflict not in ("", *known)]
+
+
+def on_followed(
+    step: str, skipped: Sequence[str], broken: Sequence[Rule], verb: str = "Saw"
 ) -> str:
-    first, second = question.options
-    return f"That {second} needs {first}: {percent(before[second])} → {percent(after[second])}."
-
-
-def on_followed(step: str, skipped: Sequence[str]) -> str:
     if step == END:
-        return f"The run ended without {_and(skipped)}." if skipped else "The task is done."
-    return f"Saw {step}. It skipped {_and(skipped)}." if skipped else f"Saw {step}."
+        said = f"The run ended without {joined(skipped)}." if skipped else "The task is done."
+    else:
+        said = f"{verb} {step}. It skipped {joined(skipped)}." if skipped else f"{verb} {step}."
+    rules = joined([f"“{rule}”" for rule in broken], most=3) if broken else ""
+    return f"{said} That breaks the rule{'s' * (len(broken) > 1)} {rules}." if broken else said
 
 
 def advice(learner: TaskLearner) -> str:
@@ -57,20 +73,23 @@ def advice(learner: TaskLearner) -> str:
     unseen = [step for step, kind in learner.repeats().items() if kind == "unseen"]
     if not learner.demonstrations:
         return "Show me the whole task, and then end it."
+    if said := [one for one in learner.statements if one.conflict and not one.in_file]:
+        return f"{said[0].conflict} Please answer again: {said[0].question.text}"
     if unseen:
-        return (
-            f"I have not seen {_and(unseen)} yet: show or remove {'them' if unseen[1:] else 'it'}."
-        )
+        them = "them" if unseen[1:] else "it"
+        return f"I have not seen {joined(unseen)} yet: show or remove {them}."
     if (lacking := FEWEST_DEMONSTRATIONS - learner.demonstrations) > 0:
         return f"I need at least {counted(lacking, 'more demonstration')}."
-    return "That is enough." if learner.can_stop else "More would help, in other orders if you can."
+    if doubts := learner.doubts():
+        return f"Show another way to do it, or tell me: {doubts[0].text}"
+    return "That is enough." if learner.can_stop else "More would help me to learn your habits."
 
 
 def on_undo(event: Event) -> str:
     match event:
         case Shown(step):
             return "Reopened the demonstration." if step == END else f"Took back {step}."
-        case Answered():
+        case Answered() | Told():
             return "Took back your answer."
         case Added(step):
             return f"Removed the step {step}."
@@ -89,8 +108,3 @@ def percent(probability: float) -> str:
     if probability >= 0.995:
         return "over 99%"
     return f"{probability:.0%}" if probability >= 0.005 else "under 1%"
-
-
-def _and(steps: Sequence[str], most: int = 5) -> str:
-    *first, last = [*steps[: most - 1], f"{len(steps) - most + 1} more"] if steps[most:] else steps
-    return f"{', '.join(first)} and {last}" if first else last

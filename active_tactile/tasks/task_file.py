@@ -1,4 +1,4 @@
-"""A task as users write it: a YAML file that lists its steps."""
+"""A task as users write it: a YAML file that lists its steps, and perhaps some rules."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,11 +10,15 @@ import yaml
 from active_tactile.errors import InputError
 from active_tactile.resources import share_path, user_path
 from active_tactile.tables.text import read_text
+from active_tactile.tasks.questions import Stated, kind_and_answer, rule_question
+from active_tactile.tasks.statements import checked
 from active_tactile.tasks.steps import Steps, tidy
 
 MAX_BYTES = 2**20
+MAX_RULES = 500
 _MAX_DEPTH = 8
 _FORM = "write `steps:` and under it a line `- name` or `- name: what you do` for each step"
+_RULE_FORM = "write `rules:` and under it lines like `- order: [boil, pour]`"
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,7 @@ class Task:
     name: str
     steps: dict[str, str]
     log: Path
+    rules: tuple[Stated, ...] = ()
 
 
 def load_task(name_or_path: str | Path) -> Task:
@@ -40,13 +45,13 @@ def load_task(name_or_path: str | Path) -> Task:
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is over {MAX_BYTES >> 20} MB, too large for a task; {_FORM}")
     try:
-        name, steps = _read(_compose(read_text(path)))
+        name, steps, rules = _read(_compose(read_text(path)))
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise InputError(f"{path}, line {line}: {error.problem}") from None
     except yaml.reader.ReaderError as error:
         raise InputError(f"{path}, character {error.position}: not text; remove it") from None
-    return Task(name or path.stem, steps.phrases, log)
+    return Task(name or path.stem, steps.phrases, log, rules)
 
 
 def _compose(text: str) -> yaml.Node | None:
@@ -66,16 +71,16 @@ def _compose(text: str) -> yaml.Node | None:
         raise
 
 
-def _read(root: yaml.Node | None) -> tuple[str, Steps]:
+def _read(root: yaml.Node | None) -> tuple[str, Steps, tuple[Stated, ...]]:
     fields: dict[str, yaml.Node] = {}
     if isinstance(root, yaml.SequenceNode):
         fields["steps"] = root
     elif isinstance(root, yaml.MappingNode):
         for key, value in root.value:
             field = _text(key).lower()
-            if field not in ("name", "description", "steps") or field in fields:
+            if field not in ("name", "description", "steps", "rules") or field in fields:
                 raise _mistake(
-                    key, f"unexpected `{field}`; give `name`, `description`, `steps` once"
+                    key, f"unexpected `{field}`; give `name`, `description`, `steps`, `rules` once"
                 )
             fields[field] = value
     steps = Steps()
@@ -86,7 +91,30 @@ def _read(root: yaml.Node | None) -> tuple[str, Steps]:
             raise _mistake(name, str(error)) from None
     if not steps:
         raise _mistake(fields.get("steps", root), f"the task has no steps; {_FORM}")
-    return _text(fields["name"]) if "name" in fields else "", steps
+    rules = _rules(fields["rules"], steps) if "rules" in fields else ()
+    return _text(fields["name"]) if "name" in fields else "", steps, rules
+
+
+def _rules(listed: yaml.Node, steps: Steps) -> tuple[Stated, ...]:
+    if isinstance(listed, yaml.ScalarNode) and listed.value:
+        raise _mistake(listed, _RULE_FORM)
+    rules = []
+    for key, value in _entries(listed):
+        if value is None:
+            raise _mistake(key, f"give one rule a line; {_RULE_FORM}")
+        named = value.value if isinstance(value, yaml.SequenceNode) else [value]
+        try:
+            kind, answer = kind_and_answer(_text(key))
+            rules.append((kind, rule_question(kind, map(_text, named), steps).options, answer))
+            if len(rules) > MAX_RULES:
+                raise InputError(f"a task can state at most {MAX_RULES} rules; state fewer")
+        except InputError as error:
+            raise _mistake(key, str(error)) from None
+    try:
+        checked(rules, steps)
+    except InputError as error:
+        raise _mistake(listed, str(error)) from None
+    return tuple(rules)
 
 
 def _entries(listed: yaml.Node | None) -> Iterator[tuple[yaml.Node, yaml.Node | None]]:

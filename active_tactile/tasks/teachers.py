@@ -7,7 +7,7 @@ from scipy.special import rel_entr
 
 from active_tactile.tasks.learner import TaskLearner
 from active_tactile.tasks.models.chain import Array
-from active_tactile.tasks.models.partial_order import closure
+from active_tactile.tasks.models.partial_order import Relation, closure
 from active_tactile.tasks.questions import Question, is_negative
 
 
@@ -56,8 +56,8 @@ class SimulatedTeacher:
 
     def honest_answer(self, question: Question) -> str:
         """What the chain and the cutoff imply."""
-        if question.order:
-            return "yes" if self._needs(*map(int, question.options)) else "no"
+        if not question.is_habit:
+            return "yes" if self._is_true(question.kind, *map(int, question.options)) else "no"
         chances = self.chances(question)
         used = chances > self.cutoff
         if question.adverb is None:
@@ -66,12 +66,24 @@ class SimulatedTeacher:
         fitting = "always" if always else "sometimes" if used[0] else "never"
         return "yes" if question.adverb == fitting else "no"
 
-    def _needs(self, before: int, after: int) -> bool:
-        """Whether every way from the start to one step leads through another."""
-        leads = np.zeros((len(self.table),) * 2, bool)
-        leads[:, 1:] = self.table[:, :-1] > self.cutoff
-        leads[before + 1] = False
-        return not closure(leads)[0, after + 1]
+    def _is_true(self, kind: str, first: int, second: int = 0) -> bool:
+        """The answer about a rule, from the ways that lead through the chain."""
+        a, b, end = first + 1, second + 1, len(self.table)
+        anyhow = self._ways()
+        if kind == "together":
+            return bool(anyhow[a, b] or anyhow[b, a])
+        if kind == "needs":
+            return not (self._ways(b)[0, a] and self._ways(b)[a, end])
+        return not (
+            self._ways(a)[0, b] and anyhow[b, a] if kind == "order" else self._ways(a)[0, end]
+        )
+
+    def _ways(self, without: int | None = None) -> Relation:
+        """What leads to what, among the start, the steps and the end."""
+        leads = np.pad(self.table > self.cutoff, ((0, 1), (1, 0)))
+        if without is not None:
+            leads[without] = False
+        return closure(leads)
 
     def chances(self, question: Question) -> Array:
         """The true probabilities of a question's options."""
@@ -91,7 +103,7 @@ class SimulatedTeacher:
                 if question := learner.observe(step):
                     learner.answer(answer := self.answer(question))
                     questions += 1
-                    negatives += not question.order and is_negative(question.adverb, answer)
+                    negatives += question.is_habit and is_negative(question.adverb, answer)
             learner.finish()
             record.steps.append(len(steps))
             record.questions.append(questions)

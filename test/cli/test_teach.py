@@ -27,8 +27,8 @@ def teach(tmp_path, monkeypatch, capsys):
 def test_each_answer_gets_a_line_saying_what_changed(teach):
     status, said, _ = teach("bread|butter|ham|y|close|end", "sandwich")
     assert status == 0
-    assert "Do you have to take a slice of bread before you spread butter?" in said
-    assert "That butter needs bread: " in said
+    assert "do you have to take a slice of bread before you spread butter?" in said
+    assert "Noted: bread comes before butter." in said
     assert "Likeliest order: bread → butter → ham → close" in said
 
 
@@ -121,3 +121,24 @@ def test_a_taught_task_is_followed_exported_and_compared(teach, tmp_path):
     assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
     assert "the lesson's log" in teach("", "sandwich", "--log=other.json", "--export=other.json")[2]
     assert (tmp_path / "sandwich.log.jsonl").read_bytes() == log
+
+
+def test_rules_are_stated_listed_changed_and_checked(teach):
+    typed = "bread|ham|end|bread|cheese|end|" * 2 + "tell not together ham cheese|answers"
+    said = teach(f"{typed}|change 1 y|check|n", "sandwich", "--asking", "never")[1]
+    assert "  1  May you both add ham and add cheese in the same run? No." in said
+    assert "Noted: ham and cheese may both be done." in said
+    assert said.count("Noted: ") == 3
+    assert "unknown step 'jam'" in teach("tell always jam", "sandwich")[2]
+
+
+def test_a_branch_is_wanted_shared_and_exported(teach, tmp_path):
+    said = teach("bread|ham|end|bread|cheese|end|" * 3, "sandwich", "--asking", "never")[1]
+    assert "Choice A: exactly one of (ham) or (cheese)" in said
+    typed = "bread|begin cheese|fail cheese|cheese|ham"
+    said = teach(typed, "sandwich", "--follow", "--want", "cheese")[1]
+    assert "May come now: ham" not in said and "nothing, until cheese is done" in said
+    assert "That breaks the rule “ham and cheese are never both done”." in said
+    assert teach("", "sandwich", "--export", "s.pddl", "s.dot")[0] == 0
+    assert (tmp_path / "s-problem.pddl").exists()
+    assert "A: exactly one" in (tmp_path / "s.dot").read_text()

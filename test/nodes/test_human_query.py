@@ -3,6 +3,7 @@ import subprocess
 import sys
 import urllib.request
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -169,6 +170,40 @@ def test_steps_that_are_followed_teach_nothing(taught, start, teacher):
     assert not teacher.call(task_topics.EDIT, verb="step", name="ham").accepted
     assert not teacher.call(task_topics.FOLLOW, verb="stop").run.following
     assert taught.read_bytes() == log
+
+
+def test_rules_are_told_and_revised_and_a_branch_is_shared(start, teacher, tmp_path):
+    with closing(Lesson(load_task("sandwich"), tmp_path / "log.jsonl")) as lesson:
+        lesson.recall([["bread", "ham"], ["bread", "cheese"]] * 4)
+    start()
+    tell = {"verb": "tell", "kind": "order", "steps": ["bread", "ham"]}
+    assert teacher.call(task_topics.EDIT, **tell, answer="no").accepted
+    assert teacher.call(task_topics.EDIT, verb="revise", number=1, answer="yes", id="r").accepted
+    teacher.wait(lambda: teacher.model and teacher.model.edit_id == "r")
+    (said,), (choice,) = teacher.model.statements, teacher.model.choices
+    assert (said.options, said.answer) == (["bread", "ham"], "yes")
+    assert [branch.steps for branch in choice.branches] == [["ham"], ["cheese"]]
+
+    follow = partial(teacher.call, task_topics.FOLLOW)
+    assert follow(verb="start", wanted=["cheese"]).run.remaining == ["bread", "cheese"]
+    run = follow(verb="begin", name="bread", by="Ann").run
+    assert (run.started_by, run.ready, run.next_step) == (["Ann"], [], "")
+    assert not follow(verb="begin", name="bread", by="robot").accepted
+    assert follow(verb="fail", name="bread").run.ready == ["bread"]
+    assert [rule.kind for rule in follow(verb="step", name="cheese").run.broken] == ["order"]
+
+
+def test_a_restart_while_following_does_not_teach(taught, teacher, namespace):
+    options = {"namespace": namespace, "log": str(taught), "console": "false"}
+    with launched("teach.launch.xml", separately=True, **options) as run:
+        assert teacher.call(task_topics.FOLLOW, verb="start").accepted
+        log = taught.read_bytes()
+        run.kill("human_query")
+        run.start("human_query")
+        teacher.wait(lambda: teacher.run and "restarted" in teacher.run.remark)
+        teacher.publish("bread", "a")
+        teacher.wait(lambda: teacher.run.done == ["bread"])
+        assert taught.read_bytes() == log
 
 
 def test_the_example_carries_the_task_out(taught, start, teacher, namespace):

@@ -1,7 +1,9 @@
 import json
+import warnings
 from xml.etree import ElementTree
 
 import pytest
+from matplotlib.font_manager import fontManager
 
 from active_tactile.errors import InputError
 from active_tactile.tasks import Question, TaskLearner, graph
@@ -40,7 +42,7 @@ def test_no_two_boxes_of_the_picture_overlap():
 
 
 def test_a_habit_that_only_an_answer_speaks_for_is_in_the_graph():
-    asked = Shown("a", Question("a", ("b", "c"), None))
+    asked = Shown("a", Question("disambiguation", ("b", "c"), "a"))
     learner = TaskLearner(list("abc"), history=[asked, Answered("first")])
     assert [(e.before, e.after, e.count) for e in graph.habits(learner)] == [
         (None, "a", 1),
@@ -56,3 +58,14 @@ def test_two_teachers_are_compared():
     assert ("a", "b") in found.shared_prerequisites
     alike = compare(first, first)
     assert not (alike.prerequisites or alike.habits or alike.repeats)
+
+
+def test_a_picture_has_the_glyphs_of_its_names_or_says_what_to_install(tmp_path):
+    """matplotlib warns of each glyph that it lacks."""
+    steps = ["お湯を沸かす", "注ぐ"]
+    with warnings.catch_warnings(action="error"):
+        try:
+            export(recalled(steps, [steps]), tmp_path / "tea.png", "お茶")
+        except InputError as refusal:
+            assert "fonts-noto" in str(refusal)
+            assert not any("CJK" in font.name for font in fontManager.ttflist)

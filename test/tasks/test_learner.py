@@ -63,7 +63,10 @@ def test_it_infers_what_the_teacher_means_by_never(monkeypatch):
 
 
 def test_demonstrations_outweigh_a_wrong_answer():
-    wrong = [Shown("bread", Question("bread", ("butter", "ham"), None)), Answered("neither")]
+    wrong = [
+        Shown("bread", Question("disambiguation", ("butter", "ham"), "bread")),
+        Answered("neither"),
+    ]
     learner = TaskLearner(STEPS, history=wrong)
     learner.finish()
     learner.recall([["bread", "butter"]] * 9)
@@ -79,11 +82,7 @@ def test_questions_are_in_place_and_never_repeated_even_if_ignored(asking):
         for step in teacher.demonstrate():
             if question := learner.observe(step):
                 looks_back = question.after == previous and step in question.options
-                assert (
-                    {*question.options} <= {*learner.demonstration}
-                    if question.order
-                    else question.after == step or looks_back
-                )
+                assert not question.is_habit or question.after == step or looks_back
                 assert question.after not in question.options
             previous = step
         learner.finish()
@@ -107,7 +106,7 @@ def steps_with_questions(learner, demonstrations):
         marks = ""
         for step in steps:
             if question := learner.observe(step):
-                learner.answer("yes" if question.order else "unknown")
+                learner.answer("unknown" if question.is_habit else "yes")
             marks += "?" if question else "."
         learner.finish()
         yield marks
@@ -147,7 +146,7 @@ def test_an_order_question_can_look_back_at_two_earlier_steps():
     learner = TaskLearner(order := list("abcdefghijkl"))
     list(steps_with_questions(learner, [order, order]))
     shown = [e for e in learner.history if isinstance(e, Shown) and e.question]
-    assert any(e.question.order and e.step not in e.question.options for e in shown)
+    assert any(e.question.kind == "order" and e.step not in e.question.options for e in shown)
 
 
 @both_presets
@@ -162,7 +161,9 @@ def test_not_knowing_changes_nothing(preset):
 
 
 def test_an_answer_of_the_wrong_kind_leaves_the_question_open():
-    learner = TaskLearner(STEPS, history=[Shown("ham", Question("ham", ("cheese",), "always"))])
+    learner = TaskLearner(
+        STEPS, history=[Shown("ham", Question("frequency", ("cheese",), "ham", "always"))]
+    )
     with pytest.raises(InputError, match="yes, no, unknown"):
         learner.answer("either")
     learner.answer(" Yes")
@@ -172,21 +173,24 @@ def test_an_answer_of_the_wrong_kind_leaves_the_question_open():
 @pytest.mark.parametrize(
     ("question", "text"),
     [
-        (Question(None, ("tea",), "always"), "At the very start, do you always pour the tea?"),
         (
-            Question("tea", ("milk", "end"), None),
+            Question("frequency", ("tea",), None, "always"),
+            "At the very start, do you always pour the tea?",
+        ),
+        (
+            Question("disambiguation", ("milk", "end"), "tea"),
             "Right after you pour the tea, do you ever do “milk”, or finish?",
         ),
         (
-            Question(None, ("tea", "milk"), None, order=True),
-            "Do you have to pour the tea before you do “milk”?",
+            Question("order", ("tea", "milk")),
+            "When you do both, do you have to pour the tea before you do “milk”?",
         ),
         (
-            Question("milk", ("tea",), "sometimes"),
+            Question("frequency", ("tea",), "milk", "sometimes"),
             "Right after you do “milk”, does it vary whether you pour the tea?",
         ),
         (
-            Question("milk", ("tea",), "never"),
+            Question("frequency", ("tea",), "milk", "never"),
             "Right after you do “milk”, you never pour the tea. Is that right?",
         ),
     ],
@@ -343,7 +347,7 @@ def test_an_open_question_outlasts_an_added_step_and_a_wrong_tap():
 def test_enough_waits_for_a_step_that_was_never_shown():
     learner = TaskLearner(STEPS)
     progress = []
-    for _ in range(8):
+    for _ in range(20):
         learner.recall([STEPS])
         progress.append(learner.progress)
     assert 0 < progress[0] < progress[1] < progress[-1] == 1

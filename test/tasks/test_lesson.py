@@ -94,7 +94,7 @@ def test_a_second_teacher_is_refused_by_any_path_to_the_log(task, tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 3', "format version 3.*update"),
+        ('"version": 1', '"version": 4', "format version 4.*update"),
         ('"task": "tea"', '"task": "soup"', "log of the task 'soup'"),
         ('{"format"', '{"name"', "not a task log"),
         ('{"undo": true}', '{"undo', "line 6: the log is damaged"),
@@ -125,6 +125,24 @@ def test_a_version_2_log_opens(task):
         assert learner.finished == [["boil", "pour", "cream"], ["boil", "pour"]]
         assert (learner.answers, learner.demonstration) == (1, [])
         assert learner.prerequisite_table()[0, 1] > 0.98
+
+
+def test_a_version_3_log_opens(task):
+    shutil.copy(FIXTURE.with_name("task-v3.jsonl"), task.log)
+    with opened(task) as lesson:
+        said = [(s.question.kind, s.question.options, s.answer) for s in lesson.learner.statements]
+        assert said == [("always", ("milk",), "no"), ("order", ("boil", "pour"), "yes")]
+        assert lesson.learner.follow().remaining == ["boil", "pour"]
+
+
+def test_a_step_that_the_task_file_gains_was_not_left_out_before(task):
+    with opened(task) as lesson:
+        lesson.recall([["boil", "pour", "milk"]] * 6)
+    grown = replace(task, steps=task.steps | {"off": ""})
+    with opened(grown) as lesson:
+        lesson.recall([["boil", "pour", "milk", "off"]], mode="add")
+    with opened(grown) as lesson:
+        assert (lesson.learner.repeats()["off"], lesson.revision) == ("once", 3)
 
 
 @pytest.mark.parametrize("newline", [b"\r\n", b"\r"])

@@ -51,6 +51,11 @@ def test_lists_and_mappings_give_the_same_task(tmp_path, text):
         ("steps: " + "[" * 5000, "nested too deeply"),
         ("steps:\n" + "".join(f"- s{i}\n" for i in range(201)), "line 202: .* at most 200"),
         ("steps: [a\x07]", "character 9: not text"),
+        ("steps: [a]\nrules:\n- always: b", "line 3: unknown step 'b'"),
+        ("steps: [a]\nrules:\n- always a", "line 3: give one rule a line"),
+        ("steps: [a]\nrules: always", "line 2: write `rules:`"),
+        ("steps: [a, b]\nrules:\n- order: [a, b]\n- order: [b, a]", "cannot all hold"),
+        ("steps: [a]\nrules:\n- always: a\n- not always: a", "both yes and no"),
         ("#" * 2**21, "too large"),
     ],
     ids=lambda value: str(value)[:20],
@@ -58,3 +63,8 @@ def test_lists_and_mappings_give_the_same_task(tmp_path, text):
 def test_a_mistake_is_placed(tmp_path, text, message):
     with pytest.raises(InputError, match=f"tea.yaml.*{message}"):
         load(tmp_path, text)
+
+
+def test_rules_are_read_as_answers(tmp_path):
+    task = load(tmp_path, "steps: [a, no]\nrules:\n- Not together: [A, no]\n- one of: [a, no]")
+    assert task.rules == (("together", ("a", "no"), "no"), ("one_of", ("a", "no"), "yes"))

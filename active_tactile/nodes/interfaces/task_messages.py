@@ -1,7 +1,19 @@
 """A lesson, its question and a run of the task, as messages."""
 
-from active_tactile.msg import TaskDemonstration, TaskEdge, TaskModel, TaskQuestion, TaskRun
-from active_tactile.tasks import Question, graph, remarks
+from dataclasses import asdict
+
+from active_tactile.msg import (
+    TaskBranch,
+    TaskChoice,
+    TaskDemonstration,
+    TaskEdge,
+    TaskModel,
+    TaskQuestion,
+    TaskRule,
+    TaskRun,
+    TaskStatement,
+)
+from active_tactile.tasks import Choice, Question, Rule, Statement, graph, remarks
 from active_tactile.tasks.follower import Follower
 from active_tactile.tasks.lesson import Lesson
 
@@ -19,6 +31,10 @@ def model(lesson: Lesson) -> TaskModel:
         steps=learner.steps,
         repeats=list(learner.repeats().values()),
         prerequisites=list(map(_edge, graph.prerequisites(learner))),
+        order=list(map(_edge, graph.order(learner))),
+        choices=list(map(_choice, learner.choices())),
+        rules=[_rule(rule) for rule in learner.rules() if rule.kind != "order"],
+        statements=[_statement(*numbered) for numbered in enumerate(learner.statements, 1)],
         habits=list(map(_edge, graph.habits(learner))),
         demonstration=learner.demonstration,
         recent=[TaskDemonstration(number=number, steps=steps) for number, steps in recent],
@@ -58,7 +74,11 @@ def run(follower: Follower) -> TaskRun:
     prediction = current.predict()
     return TaskRun(
         following=True,
+        wanted=current.wanted,
         done=current.done,
+        started=list(current.started),
+        started_by=list(current.started.values()),
+        broken=list(map(_rule, current.broken)),
         ready=current.ready,
         remaining=current.remaining,
         skipped=follower.skipped,
@@ -72,4 +92,28 @@ def run(follower: Follower) -> TaskRun:
 def _edge(edge: graph.Edge) -> TaskEdge:
     return TaskEdge(
         before=edge.before or "", after=edge.after, probability=edge.probability, count=edge.count
+    )
+
+
+def _choice(choice: Choice) -> TaskChoice:
+    branches = [TaskBranch(steps=steps) for steps in choice.branches]
+    return TaskChoice(branches=branches, required=choice.required)
+
+
+def _rule(rule: Rule) -> TaskRule:
+    return TaskRule(**asdict(rule) | {"when": rule.when or ""})
+
+
+def _statement(number: int, said: Statement) -> TaskStatement:
+    asked = said.question
+    return TaskStatement(
+        number=number,
+        kind=asked.kind,
+        options=asked.options,
+        text=asked.text,
+        answer=said.answer,
+        answers=asked.answers,
+        labels=asked.labels,
+        in_file=said.in_file,
+        conflict=said.conflict,
     )

@@ -13,5 +13,5 @@ LESSON = Topic(
     "task/lesson", String, "When the lesson began, so that a later one leaves", LATCHED_ALL
 )
 ANSWER = Interface("task/answer", srv.TaskAnswer, "Answers the open question")
-EDIT = Interface("task/edit", srv.TaskEdit, "Shows a step with a receipt, mends, or undoes")
+EDIT = Interface("task/edit", srv.TaskEdit, "Shows a step with a receipt, states a rule, or mends")
 FOLLOW = Interface("task/follow", srv.TaskFollow, "Runs the taught task without changing it")

@@ -12,23 +12,23 @@ from scipy.special import softmax
 
 from active_tactile.tasks.models.chain import Array
 from active_tactile.tasks.models.orders import Order, evenly, places
-from active_tactile.tasks.models.prerequisites import Prerequisites
+from active_tactile.tasks.models.precedence import Precedence
 from active_tactile.tasks.models.repeats import DEPTH, Repeats
 
 # A clue weighs w₀ + w₁ / √demonstrations. Fitted by `benchmarks.teaching_fit` on the tuning half of
 # the recipes.
 WEIGHTS = {
-    "habit": (1.17, -0.25),
-    "habit_if_new": (-0.94, 0.0),
-    "same_again": (1.55, 1.63),
-    "missing_and_due": (-1.88, 0.47),
-    "nothing_missing": (-0.69, 0.62),
-    "just_unblocked": (0.71, 0.28),
-    "passed": (-1.3, 0.91),
-    "outranked": (-0.33, -0.35),
-    "usually_near": (0.67, -0.29),
-    "usually_first": (0.88, -0.52),
-    "usually_repeated_next": (0.9, 0.45),
+    "habit": (1.08, 0.0),
+    "habit_if_new": (-0.93, -0.14),
+    "same_again": (2.41, 0.73),
+    "missing_and_due": (-2.04, 0.41),
+    "nothing_missing": (0.6, -0.72),
+    "just_unblocked": (0.73, 0.32),
+    "passed": (-1.57, 1.29),
+    "outranked": (-0.18, -0.19),
+    "usually_near": (0.74, -0.42),
+    "usually_first": (0.54, -0.23),
+    "usually_repeated_next": (0.74, 0.34),
 }
 _MOST_ORDERS = 30
 
@@ -44,7 +44,7 @@ class Memory:
         self._places[..., DEPTH] = np.inf
 
     def scores(
-        self, done: Array, last: NDArray[np.int_], habits: Array, rules: Prerequisites
+        self, done: Array, last: NDArray[np.int_], habits: Array, rules: Precedence
     ) -> Array:
         """Log probabilities up to a constant. See `clues` for the arguments."""
         clues = self.clues(done, last, habits, rules)
@@ -52,7 +52,7 @@ class Memory:
             sum((w[0] + w[1] * self._fewness) * clues[name] for name, w in WEIGHTS.items())
         )
 
-    def openness(self, done: Array, rules: Prerequisites) -> Array:
+    def openness(self, done: Array, rules: Precedence) -> Array:
         """The chance that neither a missing prerequisite nor its count bars each step."""
         counts, fresh = done[:, :-1].clip(0, DEPTH).astype(int), done[:, :-1] == 0
         unblocked = np.exp(fresh @ np.log1p(-0.99 * rules.needs))
@@ -60,7 +60,7 @@ class Memory:
         return np.column_stack([np.where(fresh, unblocked, again), np.ones(len(done))]).clip(1e-3)
 
     def clues(
-        self, done: Array, last: NDArray[np.int_], habits: Array, rules: Prerequisites
+        self, done: Array, last: NDArray[np.int_], habits: Array, rules: Precedence
     ) -> dict[str, Array]:
         """Each is (moments, size + 1), as are `done`, which counts each step so far, and `habits`,
         the chain's probabilities. `last` is each moment's latest step, or -1 at the start."""

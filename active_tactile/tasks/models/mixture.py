@@ -15,7 +15,7 @@ from scipy.special import betaln, log_softmax, softmax
 from active_tactile.tasks.models.chain import Array
 from active_tactile.tasks.models.memory import Memory, moments
 from active_tactile.tasks.models.orders import Order, evenly, tallies
-from active_tactile.tasks.models.prerequisites import Prerequisites
+from active_tactile.tasks.models.precedence import Precedence
 from active_tactile.tasks.models.repeats import Repeats
 
 _PRIOR = np.array([0.5, 0.02, 0.45, 0.03])
@@ -39,10 +39,10 @@ class Mixture:
     """Rests on finished demonstrations. Unless it `remembers`, it predicts by the chain alone."""
 
     def __init__(self, orders: Sequence[Order], size: int, remembers: bool) -> None:
-        self.repeats = Repeats(orders, size)
+        self._loops = Repeats(orders, size).loops
         self._orders, self._size, self._remembers = list(orders), size, remembers
 
-    def probabilities(self, order: Order, habits: Array, rules: Prerequisites) -> Array:
+    def probabilities(self, order: Order, habits: Array, rules: Precedence) -> Array:
         """Of each step and "end", after `order`, for whose last step the chain gives `habits`."""
         if not (self._remembers and self._orders):
             return habits
@@ -58,16 +58,9 @@ class Mixture:
         return float(self._weights([])[:2].sum()) if self._remembers else 1.0
 
     @property
-    def order_share(self) -> float:
-        """How much prerequisites matter. In a fixed routine, only questions can find them."""
-        if not self._orders or (self.repeats.routine and self.repeats.shown.all()):
-            return 1.0
-        return max(1 - 2 * self.chain_share, 0)
-
-    @property
     def loop_share(self) -> float:
         """How surely the task is a loop, of which prerequisites say little."""
-        return self.chain_share * min(self.repeats.loops / _LOOPS, 1)
+        return self.chain_share * min(self._loops / _LOOPS, 1) if self._loops else 0.0
 
     def _weights(self, order: Order) -> Array:
         log_weights = self._log_weights
@@ -109,7 +102,7 @@ class _Judge:
 
     def __init__(self, orders: Sequence[Order], size: int) -> None:
         self.memory = Memory(orders, size)
-        self._rules = Prerequisites(orders, [], np.zeros((size, size)))
+        self._rules = Precedence(orders, [], np.zeros((size, size)))
         self._counts = np.zeros((size + 1, size + 1))
         for order in orders:
             np.add.at(self._counts, (np.array([-1, *order]) + 1, np.array([*order, size])), 1)

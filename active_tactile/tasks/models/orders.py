@@ -10,12 +10,25 @@ from active_tactile.tasks.models.chain import Array
 # The columns of a demonstration's steps, without "end".
 Order = Sequence[int]
 _Item = TypeVar("_Item")
+_MOST_ORDERS = 100
 
 
 def evenly(items: Sequence[_Item], most: int) -> list[_Item]:
     """At most so many items, evenly spaced and ending with the last. It bounds the work."""
     places = np.linspace(len(items) - 1, 0, min(most, len(items)))[::-1]
     return [items[round(place)] for place in places]
+
+
+def sample(orders: Sequence[Order]) -> list[Order]:
+    """About `_MOST_ORDERS` at most, among which every step that was shown appears."""
+    chosen = evenly(orders, _MOST_ORDERS)
+    if len(chosen) < len(orders):
+        shown = set().union(*chosen)
+        for order in orders:
+            if not shown.issuperset(order):
+                shown.update(order)
+                chosen.append(order)
+    return chosen
 
 
 def tallies(orders: Sequence[Order], size: int) -> Array:

@@ -1,49 +1,51 @@
 """How often each step is done in one execution: once, optionally, or several times."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
 
 from active_tactile.tasks.models.chain import Array
-from active_tactile.tasks.models.orders import Order, evenly, places, tallies
+from active_tactile.tasks.models.evidence import SLIP_SHARE
+from active_tactile.tasks.models.orders import Order, places, sample, tallies
 
-# What happens in a smaller share of the demonstrations is taken for a slip.
-SLIP_SHARE = 0.15
 # Repeats of a step beyond this many are not told apart.
 DEPTH = 12
-_MOST_ORDERS = 100
+
+
+def is_whole(orders: Sequence[Order]) -> NDArray[np.bool_]:
+    """An abandoned one has under half the usual length, and ends where no other does."""
+    lengths = sorted(map(len, orders))
+    endings = Counter(order[-1] for order in orders)
+    found = [2 * len(one) >= lengths[len(lengths) // 2] or endings[one[-1]] > 1 for one in orders]
+    return np.array(found, bool)
 
 
 def whole(orders: Sequence[Order]) -> list[Order]:
-    """Without the abandoned ones: under half the usual length, and ending where no other does."""
-    lengths = sorted(map(len, orders))
-    endings = Counter(order[-1] for order in orders)
-    return [
-        order
-        for order in orders
-        if 2 * len(order) >= lengths[len(lengths) // 2] or endings[order[-1]] > 1
-    ]
+    return list(compress(orders, is_whole(orders)))
 
 
 class Repeats:
-    """Each step is done between `least` and `most` times, slips apart.
+    """A step that is done at all is done between `least` and `most` times, slips apart.
 
+    `once` is what the teacher said of some steps.
     `again[s, k]` is the chance that step s is done once more, when it has been done k times.
     """
 
-    def __init__(self, orders: Sequence[Order], size: int) -> None:
+    def __init__(self, orders: Sequence[Order], size: int, once: Mapping[int, bool] = {}) -> None:
         self.shown: NDArray[np.bool_] = tallies(orders, size).sum(0) > 0
         self._orders = whole(orders)
         self._counts = counts = tallies(self._orders, size)
-        ranked = np.sort(counts, axis=0) if orders else np.zeros((1, size))
-        slips = int(SLIP_SHARE * len(counts))
-        self.least, self.most = ranked[slips], np.maximum(ranked[-1 - slips], self.shown)
-
-        # Whether several demonstrations all do the same steps, and equally often.
-        self.routine = len(counts) > 1 and bool((self.least == self.most).all())
+        ranked = np.sort(counts, axis=0).clip(1) if orders else np.ones((1, size))
+        having, steps = (counts > 0).sum(0).clip(1), np.arange(size)
+        slips = (SLIP_SHARE * having).astype(int)
+        self.least, self.most = ranked[slips - having, steps], ranked[-1 - slips, steps]
+        for step, single in once.items():
+            self.least[step] = 1 if single else self.least[step]
+            self.most[step] = 1 if single else max(self.most[step], self.least[step] + 1)
 
         reached = (counts[..., None] >= np.arange(DEPTH + 2)).sum(0)
         went_on, could = reached[:, 1:], reached[:, :-1]
@@ -51,11 +53,6 @@ class Repeats:
         once = np.where(np.arange(DEPTH + 1) == 0, 0.9, 0.05)
         pooled = (went_on[self.shown].sum(0) + once) / (could[self.shown].sum(0) + 1)
         self.again: Array = (went_on + pooled) / (could + 1)
-
-    def kinds(self) -> list[str]:
-        """Of each step: `unseen`, `several`, `optional` or `once`."""
-        cases = [~self.shown, self.most > 1, self.least == 0]
-        return np.select(cases, ["unseen", "several", "optional"], "once").tolist()
 
     def usual(self) -> Array:
         """How many times more than half of the whole demonstrations do each step."""
@@ -67,14 +64,21 @@ class Repeats:
         steps = np.flatnonzero((done > 0) & (done < np.minimum(self.most, DEPTH)))
         allowed = np.ones(len(done), bool)
         for step in steps.tolist():
-            repeat = self._places[:, step, int(done[step])]
-            before = (self._places < repeat[:, None, None]).sum(-1)[np.isfinite(repeat)]
-            allowed[step] = (done >= before.min(0, initial=DEPTH)).all()
+            allowed[step] = (done >= self.waits_for(step, int(done[step]) + 1)).all()
         return allowed
+
+    def waits_for(self, step: int, count: int) -> Array:
+        """How often each step had been done, in every demonstration, before this one's first,
+        second, … time. Before a first time only repeats count, since rules cover the rest."""
+        if count == 1:
+            return self._repeats_before[:, step]
+        repeat = self._places[:, step, min(count, DEPTH) - 1]
+        before = (self._places < repeat[:, None, None]).sum(-1)[np.isfinite(repeat)]
+        return np.minimum(before.min(0), self.most) if len(before) else np.zeros(len(self.most))
 
     def owed(self, done: Array) -> NDArray[np.bool_]:
         """[a, b]: step b waits for a repeat of a, which came before it in every demonstration."""
-        return (done[:, None] < self._repeats_before) & (done == 0)
+        return (done[:, None] < self._repeats_before) & (done[:, None] > 0) & (done == 0)
 
     @cached_property
     def loops(self) -> float:
@@ -86,10 +90,12 @@ class Repeats:
     def _repeats_before(self) -> Array:
         times, first = np.zeros((len(self.shown),) * 2), self._places[:, :, 0, None]
         for step in np.flatnonzero(self.least > 1).tolist():
-            before = (self._places[:, None, step] < first).sum(-1).min(0)
+            counted = (self._places[:, None, step] < first).sum(-1)
+            both = np.isfinite(self._places[:, step, :1]) & np.isfinite(first[..., 0])
+            before = np.where(both, counted, DEPTH).min(0) * both.any(0)
             times[step] = np.where(before > 1, np.minimum(before, self.least[step]), 0)
         return times
 
     @cached_property
     def _places(self) -> Array:
-        return places(evenly(self._orders, _MOST_ORDERS), len(self.shown), DEPTH)
+        return places(sample(self._orders), len(self.shown), DEPTH)

@@ -6,35 +6,39 @@ from collections.abc import Sequence
 import numpy as np
 
 from active_tactile.tasks.models.chain import Array
+from active_tactile.tasks.models.clauses import flags
+from active_tactile.tasks.models.guide import Guide
 from active_tactile.tasks.models.orders import Order, evenly, tallies
 from active_tactile.tasks.models.partial_order import Relation
-from active_tactile.tasks.models.repeats import Repeats, whole
+from active_tactile.tasks.models.repeats import whole
 
 _MOST_ORDERS = 100
 
 
-def likeliest(
-    orders: Sequence[Order], table: Array, repeats: Repeats, needs: Relation
-) -> list[int]:
-    """It holds every step that most demonstrations do, and breaks no prerequisite.
+def likeliest(orders: Sequence[Order], table: Array, guide: Guide) -> list[int]:
+    """It holds every step that most demonstrations do and that fits, and breaks no rule.
 
     The chain's own likeliest path would be a shortcut, since every step more costs probability.
     """
     if not orders:
         return []
     orders = evenly(whole(orders), _MOST_ORDERS)
-    counts = tallies(orders, len(needs))
+    book, size = guide.rules.cautious, len(table) - 1
+    counts = tallies(orders, size)
     usual_counts = np.log((counts[:, None] == counts).mean(1)).sum(1)
     length = counts.sum(1).mean() + 1
     habits = [np.log(table[np.array([-1, *order]) + 1, [*order, -1]]).mean() for order in orders]
     sequence = list(orders[int(np.argmax(usual_counts + length * np.array(habits)))])
 
-    wanted = np.maximum(repeats.usual(), tallies([sequence], len(needs))[0] > 0)
-    wanted = np.maximum(wanted, needs[:, wanted > 0].any(1))
+    usual, chosen = guide.repeats.usual(), 0
+    for step in dict.fromkeys([*sequence, *np.flatnonzero(usual).tolist()]):
+        chosen |= 1 << step if book.clauses.complete(chosen | 1 << step) else 0
+    wanted = flags(book.clauses.complete(chosen) or chosen, size)
+    sequence = [step for step in sequence if wanted[step]]
     for step in np.flatnonzero(wanted).tolist():
-        while sequence.count(step) < wanted[step]:
+        while sequence.count(step) < min(max(usual[step], 1), guide.repeats.most[step]):
             sequence.insert(_usual_place(step, sequence, orders), step)
-    return _sorted(sequence, needs)
+    return _sorted(sequence, book.order & wanted[:, None])
 
 
 def _usual_place(step: int, sequence: list[int], orders: Sequence[Order]) -> int:

@@ -1,0 +1,3 @@
+# The steps of one way through a choice.
+
+string[] steps
