@@ -156,7 +156,11 @@ class Shaker:
     def tick(self, now_s: float) -> None:
         """Act on silences. Call it every few hundredths of a second, or faster if `braking`."""
         doubt = self.readiness.doubt(now_s)
-        reason = self._run_silence(now_s, self.timing.run_timeout_s) or doubt
+        # A goal's first word is old if its planning took long. That starts no shake, but gives
+        # fresh word the usual time to come.
+        timeout_s = self.timing.run_timeout_s
+        young = now_s - self._turns.first_heard_s <= timeout_s and not self._sent
+        reason = ("" if young else self._run_silence(now_s, timeout_s)) or doubt
         # If this process was itself held up, what seems a silence is waiting in its queues. So a
         # doubt must last for two ticks.
         if reason and self._doubted:

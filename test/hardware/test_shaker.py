@@ -193,6 +193,16 @@ def test_a_goal_that_waited_on_its_way_starts_no_shake(bench, age_s, starts):
     assert bool(bench.shakes) == starts
 
 
+@pytest.mark.parametrize(("after_s", "outcome"), [(0.3, Outcome.STARTED), (0.6, Outcome.REFUSED)])
+def test_a_goal_whose_planning_took_long_starts_once_fresh_word_comes(bench, after_s, outcome):
+    bench.command()
+    bench.shaker.on_run(Turn("run", 0, 0), True, bench.wall_s, np.inf)
+    bench.wait(after_s)
+    assert not bench.shakes
+    bench.name()
+    assert bench.outcomes == [outcome]
+
+
 def test_a_command_carries_its_own_shake(bench):
     bench.shake(2.0, ShakeProfile(0.02, 1.0, 0.25, 0.3))
     bench.wait(1.1)

@@ -34,6 +34,7 @@ class Turns:
     def __init__(self) -> None:
         self.wanted: Turn | None = None
         self.heard_s = -np.inf  # the latest time at which the goal is known to have run
+        self.first_heard_s = -np.inf  # when word of this goal first came, however old
         self.served: Turn | None = None
         self.ended: deque[str] = deque(maxlen=256)
         self._named_s = -np.inf
@@ -42,6 +43,8 @@ class Turns:
     def name(self, turn: Turn, now_s: float, sent_s: float) -> None:
         if turn != self.wanted:
             self._named_s = now_s
+        if not self.wanted:
+            self.first_heard_s = now_s
         self.heard_s = max(self.heard_s, sent_s) if self.wanted else sent_s
         self.wanted = turn
 
