@@ -16,6 +16,8 @@ from active_tactile.viscosity.quantities import FILL
 
 _USUAL_FILL = 0.5
 _FREQUENCIES = 9
+# How far the logarithms of its decay and resonance are from the one fit's, on the same shakes.
+_FITS_DIFFER = (0.03, 0.015)
 _DEAD_BAND_RAD = 0.006  # The first release stored none, and had this.
 _SLOW_CREEP_S = 4.0
 
@@ -56,10 +58,12 @@ def _as_physical(model: Model) -> Model:
         pole = np.sinh(asinh_decay), np.exp(log_rad_s) / (2 * np.pi)
         runs.append(RunValues(*pole, *stds, 0, 1, 0, np.inf, 0))
     theory = theory_that_rings_so(states, np.array([run.resonance_hz for run in runs]))
+    observed = corrected(theory, states, runs)
+    deviations = np.hypot(observed.deviations.T, _FITS_DIFFER).T
     physical = replace(
         PhysicalModel.of(theory),
         pipeline=theory.pipeline(**_rig(stored["features"]["rig"])),
-        observation_model=corrected(theory, states, runs),
+        observation_model=replace(observed, deviations=deviations),
         liquids_cst=liquids_cst,
         temperature_c=temperature_of(model),
     )
