@@ -8,6 +8,7 @@ default's intervals, and its active policy against the others. Everything is sim
 
 import argparse
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 import matplotlib
@@ -18,11 +19,15 @@ from matplotlib.figure import Figure
 from active_tactile.cli.progress import progress_bar
 from active_tactile.evaluation import comparison, plots
 from active_tactile.evaluation.outcome import Outcome, beliefs_after
-from benchmarks import paper_figures, paper_tables, viscosity_rigs
+from active_tactile.evaluation.simulated import Setting, closed_loop
+from active_tactile.evaluation.strategies import evaluate
+from active_tactile.meters import open_model
+from active_tactile.probing import Limits
+from benchmarks import paper_figures, paper_tables
 from benchmarks.paper_runs import PROBLEMS, TABLE, Trials, draw_run, fit, measure, run_trials
-from benchmarks.viscosity_runs import PAPER
 
 STEPS, EARLY_STEPS = 200, 10
+LIQUIDS_CST = (1, 30, 130, 1300)
 _SLOW = "particle/active"
 _NO_GAUSSIAN = [name for name in comparison.STRATEGIES if not name.startswith("gaussian")]
 
@@ -89,15 +94,35 @@ def synthetic(arguments: argparse.Namespace) -> tuple[dict[str, str], dict[str, 
 
 
 def viscosity(arguments: argparse.Namespace) -> tuple[dict[str, str], dict[str, Figure]]:
-    """The paper's methods on its own features and the default on ours, on the same grasps."""
-    size = arguments.liquid_seed, arguments.liquid_sets, arguments.grasps
-    rigs = viscosity_rigs.run_rigs(PAPER, *size, arguments.jobs, arguments.cache)
-    results, fixed_hz = viscosity_rigs.by_strategy([rig.outcomes for rig in rigs])
-    results = {strategy: results[strategy] for strategy in comparison.STRATEGIES}
-    truth = np.log10(viscosity_rigs.GLYCERINE_CST)
-    title = f"Viscosity after 10 shakes; fixed is {fixed_hz} Hz"
-    return {title: paper_tables.viscosity_table(results)}, {
-        "figure-4": paper_figures.figure_four(results, rigs[0].on_glycerine, truth)
+    """The shipped models on the same grasps of the paper's four liquids, known to be half full."""
+    results = defaultdict(list)
+    for seed in range(arguments.seed, arguments.seed + arguments.liquid_sets):
+        options = {"steps": EARLY_STEPS, "known_fill": 0.5, "jobs": arguments.jobs}
+        found = [
+            evaluate(
+                ["paper", "sim"],
+                arguments.grasps,
+                setting=Setting(viscosity_cst=cst),
+                seed=comparison.seed_of(seed, cst),
+                **options,
+            ).outcomes
+            for cst in LIQUIDS_CST
+        ]
+        for name in found[0]:
+            model, strategy = name.split("/", 1)
+            if (model == "sim") == strategy.startswith("joint"):
+                results[strategy].append(Outcome.pool([one[name] for one in found]))
+
+    model, examples = open_model("paper"), {}
+    glycerine = Setting(Limits(EARLY_STEPS), viscosity_cst=LIQUIDS_CST[-1], fill=0.5)
+    for strategy in ("gaussian/random", "gaussian/active", "particle/active"):
+        method, policy = strategy.split("/")
+        run = closed_loop(model, replace(glycerine, method=method, policy=policy), arguments.seed)
+        rows = zip(([shake.frequency_hz] for shake in run.shakes), run.values, strict=True)
+        estimator = comparison.estimator_for(model, strategy, arguments.seed)
+        examples[strategy] = beliefs_after(estimator, rows, range(1, EARLY_STEPS + 1))
+    return {"Viscosity after 10 shakes": paper_tables.viscosity_table(results)}, {
+        "figure-4": paper_figures.figure_four(results, examples, np.log10(LIQUIDS_CST[-1]))
     }
 
 
@@ -108,12 +133,8 @@ def main() -> None:
     parser.add_argument("--sets", type=int, default=10, help="training sets for each problem")
     parser.add_argument("--runs", type=int, default=10, help="for each training set")
     parser.add_argument("--slow-runs", type=int, default=2, help=f"the same, for {_SLOW}")
-    for option, default, meaning in [
-        ("--liquid-sets", viscosity_rigs.SETS, "training sets for Figure 4"),
-        ("--grasps", viscosity_rigs.GRASPS, "for each of those, 4 or more"),
-        ("--liquid-seed", viscosity_rigs.SEED, "of the first of those"),
-    ]:
-        parser.add_argument(option, type=int, default=default, help=meaning)
+    parser.add_argument("--liquid-sets", type=int, default=5, help="sets of grasps for Figure 4")
+    parser.add_argument("--grasps", type=int, default=5, help="of each liquid in such a set")
     parser.add_argument("--seed", type=int, default=9000, help="of the first training set")
     parser.add_argument("--only", choices=parts, help="leave out the other part")
     parser.add_argument("--jobs", type=int, default=-1, help="processes (default: one a core)")

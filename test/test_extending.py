@@ -1,4 +1,4 @@
-"""docs/extending.md: its own code, and models of other quantities through the real nodes."""
+"""docs/evaluation.md: its own code, and models of other quantities through the real nodes."""
 
 import io
 import json
@@ -20,7 +20,7 @@ from active_tactile.recordings.reading import read_grasps
 from active_tactile.simulation.conditions import Conditions
 from active_tactile.simulation.recording import simulate_grasps
 
-PAGE = Path(__file__).parents[1] / "docs/extending.md"
+PAGE = Path(__file__).parents[1] / "docs/evaluation.md"
 FAULTY = """
 def too_fast(space, shakes, reading):
     return type(shakes[0])(2.4)
@@ -89,8 +89,33 @@ def test_own_features_and_policy_estimate_another_quantity_in_its_unit(lab, caps
     assert low < 270 < high < 1000
     assert (found["units"], found["temperature_c"]) == ({"thickness_cp": "cP"}, [21, 21])
     assert "viscosity_cst" not in found
-    assert [round(one["frequency_hz"], 1) for one in found["shakes"]] == [0.5, 0.3, 0.4, 0.6]
+    assert [round(one["frequency_hz"], 1) for one in found["shakes"]] == [0.5, 0.7, 0.8, 0.9]
     assert re.search(r"Thickness: \S+ cP .*calibrated at 21 °C", capsys.readouterr().err, re.DOTALL)
+
+
+def test_the_own_policy_measures_a_liquid_and_repeats_no_frequency(lab):
+    found = json.loads(run("demo", "--policy=mine:lowest_unused", "--shakes=4", "--json"))
+    low, high = found["interval_cst"]
+    assert 10 < low < 30 < high < 90
+    assert not found["outside_model"]
+    assert np.diff([one["frequency_hz"] for one in found["shakes"]]).min() > 0.1
+
+
+def test_own_features_and_policy_are_compared_with_the_paper_in_several_processes(lab):
+    run("train", "bag", "--features=mine:Ringing", "-o", "ringing.npz")
+    own = ["--model=ringing.npz", "--features=mine:Ringing", "--policy=mine:lowest_unused"]
+    rig = ["--rig=sim", "--grasps=2", "--viscosity=300", "--known-fill=0.5", "--steps=4"]
+    found = json.loads(run("evaluate", *own, *rig, "--model=paper", "--jobs=2", "--json"))
+    mine = found["results"]["ringing.npz/joint/mine:lowest_unused"]
+    assert mine["mse"][-1] < 0.03
+    assert mine["coverage"][-1] == 1
+    assert {"paper/gaussian/active", "paper/joint/mine:lowest_unused"} < found["above_best"].keys()
+
+
+def test_the_pages_python_finds_the_paper_behind(lab):
+    from mine import against_the_paper
+
+    assert against_the_paper(grasps=2)["mse"] > 0
 
 
 def test_classes_are_told_through_the_nodes_and_evaluated(lab):
@@ -125,8 +150,7 @@ def test_a_mistake_in_training_is_one_line(lab, capsys, words, cause):
     [("mine:broken", "ZeroDivisionError"), ("mine:too_fast", "beyond the model")],
 )
 def test_a_faulty_policy_ends_the_run_with_its_reason(lab, capsys, policy, cause):
-    model = Path(__file__).parent / "fixtures/viscosity-model-v1.npz"
-    assert main(["demo", f"--model={model}", f"--policy={policy}"]) == 1
+    assert main(["demo", "--model=paper", f"--policy={policy}"]) == 1
     (line,) = capsys.readouterr().err.splitlines()
     assert cause in line
 

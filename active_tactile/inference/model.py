@@ -1,4 +1,9 @@
-"""A trained observation model and its file."""
+"""A trained observation model and its file.
+
+The file is an `.npz` archive of float64 arrays, each under its field's dotted name, such as
+`channels.gp.inputs`. `header` is JSON, with the names, `calibration` and `metadata`.
+`format_version` is 2 if the model lacks GPs, or has `arrays` or any of `_OPTIONAL`; or else 1.
+"""
 
 import hashlib
 import json

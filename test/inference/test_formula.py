@@ -1,4 +1,6 @@
 import json
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -145,3 +147,12 @@ def test_a_mistake_in_its_description_is_named(options, cause):
 def test_the_papers_methods_refuse_a_formula():
     with pytest.raises(InputError, match="formulas take the method `joint`"):
         Estimator(FormulaModel(peak, CENTRE, ACTIONS), "gaussian")
+
+
+def test_the_manuals_formula_finds_its_peak():
+    page = (Path(__file__).parents[2] / "docs/method.md").read_text()
+    (code,), names = re.findall(r"```python\n(.*?)```", page, re.DOTALL), {}
+    exec(code, names)
+    low, high = names["belief"].interval().T
+    assert ((low < [3.2, 1.4]) & (high > [3.2, 1.4])).all()
+    assert (high - low <= [0.05, 0.2]).all()
