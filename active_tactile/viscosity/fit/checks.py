@@ -4,7 +4,7 @@ Sound rigs pass these limits in under 1% of runs, as `python -m benchmarks.flaws
 """
 
 from active_tactile.viscosity.fit.features import RunValues
-from active_tactile.viscosity.fit.unknowns import LONGEST_DELAY_S
+from active_tactile.viscosity.fit.unknowns import DELAYS_S
 
 # Shares of the signal's variance, for shakes and for ring-downs, whose knocks leave more behind.
 _MOST_UNEXPLAINED = (0.15, 0.6)
@@ -20,7 +20,7 @@ def causes(run: RunValues) -> tuple[str, ...]:
     knocked = int(run.is_ring_down)
     if knocked and not run.sloshes:
         return ()
-    late = f"the sensor's stamps are within {LONGEST_DELAY_S:g} s of the arm's"
+    late = f"the sensor's stamps are under {DELAYS_S[1]:.0f} s late"
     if run.unfelt:
         return (f"the sensor feels nothing of the motion: check its fields, and that {late}",)
     found = {
@@ -30,7 +30,7 @@ def causes(run: RunValues) -> tuple[str, ...]:
         + ("" if knocked else f", that the channels are the model's, and that {late}"): (
             run.unexplained > _MOST_UNEXPLAINED[knocked]
         ),
-        f"the sensor is too late or too early: check that {late}": run.on_bound == 2,
+        "the sensor's stamps are far from the arm's: check both clocks": run.on_bound == 2,
         "the resonance is beyond any that this container could have: check its name and size": (
             run.sloshes and run.on_bound == 1
         ),

@@ -15,7 +15,7 @@ from active_tactile.viscosity.fit.unknowns import DEEP, HELD, UNKNOWNS, Band, Ri
 _LEARNING_ROUNDS = 3
 _LEARNING_GRASPS = 150
 # In chi-squared.
-LEAST_SLOSH_EVIDENCE = 30.0
+LEAST_SLOSH_EVIDENCE, _CLEAR_EVIDENCE = 30.0, 200.0
 
 
 class RunValues(NamedTuple):
@@ -41,6 +41,9 @@ class RunValues(NamedTuple):
     level: float = 0.0  # the sine of the rocking axis's angle from the vertical
     level_std: float = 0.0
     lever_m: float = 0.0  # the rigid load's centre below the axis
+    sensor_m: float = (
+        0.0  # the sensor below the axis; like the last, good only where `level_std` is
+    )
     slosh_n_per_rad: float = 0.0  # the free slosh's sideways force, by the surface's tilt
     # With any sensor:
     largest_wave_rad: float = 0.0
@@ -63,6 +66,11 @@ class RunValues(NamedTuple):
     def sloshes(self) -> bool:
         """If not, the decay and the resonance are those of noise."""
         return self.slosh_evidence >= LEAST_SLOSH_EVIDENCE
+
+    @property
+    def sloshes_clearly(self) -> bool:
+        """So that no other resonance could fit as well."""
+        return self.slosh_evidence >= _CLEAR_EVIDENCE
 
 
 @dataclass(frozen=True, eq=False)

@@ -110,6 +110,28 @@ def slosh(tanks: Array, starts: Array, arm: Array, step_s: float) -> tuple[Array
     return moments, ends
 
 
+@compiled(fastmath=True, forceinline=True)
+def _cubic(series: Array, place: float) -> float:
+    """Through the four nearest values. Near and beyond the ends it is constant."""
+    place = min(max(place, 1.0), len(series) - 2.001)
+    step, part = int(place), place - int(place)
+    before, now, after = series[step - 1], series[step], series[step + 1]
+    bows = (2 - part) * (before - 2 * now + after)
+    bows += (1 + part) * (now - 2 * after + series[step + 2])
+    return now + part * (after - now) + part * (part - 1) / 6 * bows
+
+
+@compiled("(f8[:, ::1], f8[:, ::1])", fastmath=True)
+def interpolated(rows: Array, places: Array) -> Array:
+    """(sets of places, rows, places). Building one of scipy's splines would cost far more."""
+    values = np.empty((len(places), len(rows), places.shape[1]))
+    for each in range(len(places)):
+        for row, series in enumerate(rows):
+            for frame, place in enumerate(places[each]):
+                values[each, row, frame] = _cubic(series, place)
+    return values
+
+
 @compiled("(f8[:, ::1], f8[:, ::1], f8[:, ::1], f8, f8[::1])", fastmath=True, error_model="numpy")
 def sensed(rigs: Array, moments: Array, arm: Array, step_s: float, times_s: Array) -> Array:
     """What the sensor reads at `times_s`, (rigs, times), for moments at each step.
@@ -156,12 +178,7 @@ def sensed(rigs: Array, moments: Array, arm: Array, step_s: float, times_s: Arra
                 + (fourth + third / 2) * raw[step + 4 * TAP_STEPS]
             )
         for frame in range(len(times_s)):
-            place = min(max((times_s[frame] - delay) / step_s, 1.0), steps - 2.001)
-            step, part = int(place), place - int(place)
-            before, now, after = series[step - 1], series[step], series[step + 1]
-            bows = (2 - part) * (before - 2 * now + after)
-            bows += (1 + part) * (now - 2 * after + series[step + 2])
-            readings[rig, frame] = now + part * (after - now) + part * (part - 1) / 6 * bows
+            readings[rig, frame] = _cubic(series, (times_s[frame] - delay) / step_s)
     return readings
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from active_tactile.features.signal import detrended
 from active_tactile.features.trace import Trace
 from active_tactile.viscosity.fit import hypotheses, wrench
-from active_tactile.viscosity.fit.features import RunValues
+from active_tactile.viscosity.fit.features import LEAST_SLOSH_EVIDENCE, RunValues
 from active_tactile.viscosity.fit.mode import ringing_part
 from active_tactile.viscosity.fit.search import Search
 from active_tactile.viscosity.fit.solver import START, waves
@@ -55,11 +55,19 @@ class RunMemory:
         self._traces.append(trace)
         # One short shake may have misled the first fit, and a weak slosh may have hidden so far.
         scan = not self._earlier and (
-            len(self._grasp) <= 2 or not (self._run and self._run.sloshes)
+            len(self._grasp) <= 2 or not (self._run and self._run.sloshes_clearly)
         )
         window = self._read(FitWindow(self._traces, self._band.step_s, self._before), scan)
-        self._views = self._search.best(window, window.start_of(self._grasp[0]), scan)
-        return self._values(self._grasp)
+        grasped_s = window.start_of(self._grasp[0])
+        self._views = self._search.best(window, grasped_s, scan)
+        run = self._values(self._grasp)
+        if scan and window.wrench is not None and run.slosh_evidence > LEAST_SLOSH_EVIDENCE / 2:
+            better = wrench.refined_direction(self._views.solution, window.wrench, self._direction)
+            if better is not None:
+                self._direction = better
+                self._views = self._search.best(self._read(window, False), grasped_s, False)
+                run = self._values(self._grasp)
+        return run
 
     def _ring_down(self, trace: Trace) -> RunValues:
         """Nobody measured the knock, so each stands alone."""

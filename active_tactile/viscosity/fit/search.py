@@ -4,17 +4,17 @@ from dataclasses import dataclass, field
 
 from active_tactile.viscosity.fit.hypotheses import Hypothesis
 from active_tactile.viscosity.fit.solver import Solution, Solver
-from active_tactile.viscosity.fit.start import scanned_start
+from active_tactile.viscosity.fit.start import scanned_starts
+from active_tactile.viscosity.fit.tones import clear_tone, hidden_tones
 from active_tactile.viscosity.fit.unknowns import Array, Gaussian
 from active_tactile.viscosity.fit.views import Views
 from active_tactile.viscosity.fit.window import FitWindow, Tone
 
 # What an open rig or a tone must take from the cost. `benchmarks.flaws` shows how seldom a sound
 # rig gets that far.
-_CLEARLY_BETTER = 25.0
+_CLEARLY_BETTER = 30.0
 _POOR_FIT = 0.02  # of the signal's variance. So far off, a linearised model foresees nothing.
-_TONE_SHARE = 0.25  # of the misfit
-_TONE_CHI_SQUARED = 40.0  # The largest of a thousand peaks of white noise is about 15.
+_MOVED_CYCLES = 0.15
 
 
 @dataclass
@@ -26,59 +26,65 @@ class Search:
     earlier: Gaussian | None = None
     starts: dict[Hypothesis, Array] = field(default_factory=dict)
     tone: Tone | None = None
+    _misfit: float = 0.0  # of the last open fit
 
     def best(self, window: FitWindow, grasped_s: float, scan: bool) -> Views:
         """With `scan`, the fits start afresh too."""
         self._grasped_s = grasped_s
         if self.tone:
-            window = window.without(self.tone)
+            views, self.tone = self._with_tone(window, self.tone, scan)
+            if self.tone and not views.solution.misfit:
+                return views
+        toned = (views, self.tone, dict(self.starts)) if self.tone else None
         views = self._of_either(window, scan)
-        solution = views.solution
-        if self.tone:
-            self.tone = self._tone(solution)
-        elif solution.misfit > 0 and _is_clear(tone := self._tone(solution), solution):
-            starts = dict(self.starts)
-            other = self._of_either(window.without(tone), scan=solution.misfit > _POOR_FIT)
-            if other.solution.cost < solution.cost - _CLEARLY_BETTER:
-                self.tone, views = self._tone(other.solution), other
-            else:
-                self.starts = starts
+        plain, best = views.solution, (views, None, dict(self.starts))
+        strained = plain.misfit > _POOR_FIT or plain.solver.hypothesis.is_open
+        found = [toned] if toned else []
+        for tone in hidden_tones(plain) if strained else filter(None, [clear_tone(plain)]):
+            self.starts = dict(best[2])
+            found.append((*self._with_tone(window, tone, strained), dict(self.starts)))
+        clear = [
+            one for one in found if one[1] and one[0].solution.cost < plain.cost - _CLEARLY_BETTER
+        ]
+        views, self.tone, self.starts = min([best, *clear], key=lambda one: one[0].solution.cost)
         return views
+
+    def _with_tone(self, window: FitWindow, tone: Tone, scan: bool) -> tuple[Views, Tone | None]:
+        """And the tone as it is then found, if it is clear. One that has moved is fitted again."""
+        views = self._of_either(window.without(tone), scan)
+        found = clear_tone(views.solution)
+        if (
+            found
+            and abs(found.frequency_hz - tone.frequency_hz) * window.times_s[-1] > _MOVED_CYCLES
+        ):
+            views = self._of_either(window.without(found), False)
+            found = clear_tone(views.solution)
+        return views, found
 
     def _of_either(self, window: FitWindow, scan: bool) -> Views:
         known, opened = (
             Solver(window, each, self.earlier, self._grasped_s)
             for each in (self.known, self.opened)
         )
-        views = Views(solution := self._solve(known, scan), opened)
+        views = Views(self._peaks(known, scan), opened)
+        solution, was_open = views.solution, self.opened in self.starts
         poor = solution.misfit > _POOR_FIT
-        was_open = self.opened in self.starts
-        if opened.hypothesis is known.hypothesis or not (
+        if self.opened is self.known or not (
             poor or was_open or views.gain_of_opening() > _CLEARLY_BETTER
         ):
             return views
         self.starts.setdefault(self.opened, solution.unknowns)
-        other = self._solve(opened, scan=poor and (scan or not was_open))
-        if other.cost < solution.cost - _CLEARLY_BETTER:
-            return Views(other, opened)
+        peaks = self._peaks(opened, scan or (poor and (not was_open or self._misfit > _POOR_FIT)))
+        self._misfit = peaks[0].misfit
+        if peaks[0].cost < solution.cost - _CLEARLY_BETTER:
+            return Views(peaks, opened)
         del self.starts[self.opened]
         return views
 
-    def _solve(self, solver: Solver, scan: bool) -> Solution:
+    def _peaks(self, solver: Solver, scan: bool) -> list[Solution]:
         starts = [self.starts[solver.hypothesis]] if solver.hypothesis in self.starts else []
         if scan or not starts:
-            starts.append(scanned_start(solver))
-        solution = min(map(solver.solve, starts), key=lambda each: each.cost)
-        self.starts[solver.hypothesis] = solution.unknowns
-        return solution
-
-    @staticmethod
-    def _tone(solution: Solution) -> Tone:
-        window = solution.solver.window
-        return window.tone(solution.sign * solution.solver.predict(solution.unknowns))
-
-
-def _is_clear(tone: Tone, solution: Solution) -> bool:
-    signal = solution.solver.window.signal
-    least = _TONE_SHARE * solution.misfit * (signal @ signal)
-    return tone.squares > max(least, _TONE_CHI_SQUARED * solution.white**2)
+            starts += scanned_starts(solver)
+        peaks = sorted(map(solver.solve, starts), key=lambda peak: -peak.log_mass)
+        self.starts[solver.hypothesis] = peaks[0].unknowns
+        return peaks

@@ -28,13 +28,14 @@ from active_tactile.viscosity.fit.window import FitWindow
 START = slice(SHARED, SHARED + 6)  # a₁ to a₃, then b₁ to b₃
 GAIN = START.stop
 _OF_WAVES = np.isin(np.arange(GAIN), np.r_[: AT["lever_s2"] + 1, AT["backlash_rad"], START])
+_SHAPE = [0, 1, START.start, START.start + 3]
 _OF_GAIN = [AT["settling_gain"], AT["drifting_gain_per_s"]]
 _RIGID = np.r_[AT["weight"], AT["inertia_s2"], AT["viscous_friction_s"] : AT["third_tap"]]
 _NUDGE = 1e-7
 _STEPS, _TRIES = 10, 5
+_MARQUARDT = 1e-4
+_USUAL_STEPS = np.array([0.4, 0.05, 0.5])  # of the first two unknowns, and of the gain
 _SETTLED = 0.5  # in chi-squared
-# Smooth residuals are alike over about this many frames, so their size counts that much less.
-_ALIKE_FRAMES = 4.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +53,25 @@ class Solution:
     @cached_property
     def residuals(self) -> Array:
         return self.sign * self.errors * self.noise
+
+    @cached_property
+    def covariance(self) -> Array:
+        return inverse(self.columns @ self.columns.T + self.solver.precision)
+
+    @cached_property
+    def log_mass(self) -> float:
+        """Of this peak of the posterior. A sharp resonance fits noise better, but in fewer ways."""
+        spread = self.covariance[np.ix_(_SHAPE, _SHAPE)]
+        return float(np.linalg.slogdet(spread)[1] - self.cost) / 2
+
+    @cached_property
+    def tilts(self) -> Array:
+        """(2, frames): the surface's tilt as the sensor feels it, and its rate over ω."""
+        window, omega = self.solver.window, slosh_of(self.unknowns)[1]
+        tilts = waves(self.unknowns[None], window)[0][0]
+        places = (window.times_s - self.unknowns[AT["delay_s"]]) / window.step_s
+        both = np.array([tilts, np.gradient(tilts, window.step_s) / omega])
+        return forward.interpolated(both, places[None])[0]
 
     @cached_property
     def white(self) -> float:
@@ -117,7 +137,7 @@ class Solver:
             if step == _STEPS or slope @ inverse(precision) @ slope < _SETTLED:
                 break
             cost = errors @ errors + self.surprise(unknowns)
-            restraint = prior + 1e-4 * np.diag(np.diag(precision))
+            restraint = prior + np.diag(self._restraints(columns)[moved])
             for attempt in range(_TRIES):
                 change = np.zeros_like(unknowns)
                 change[moved] = inverse(precision + damping * restraint) @ slope
@@ -130,16 +150,15 @@ class Solver:
             else:
                 break
         return Solution(
-            self, unknowns, self.cost(unknowns, errors, noise), noise, errors, columns, sign
+            self, unknowns, self.cost(unknowns, errors * noise), noise, errors, columns, sign
         )
 
     def surprise(self, unknowns: Array) -> float:
         """The squared distance from the prior."""
         return float((unknowns - self.mean) @ self.precision @ (unknowns - self.mean))
 
-    def cost(self, unknowns: Array, errors: Array, noise: Array) -> float:
-        misfit = errors @ errors + 2 * np.log(noise).sum()
-        return float(misfit / _ALIKE_FRAMES + self.surprise(unknowns) / _ALIKE_FRAMES)
+    def cost(self, unknowns: Array, residuals: Array) -> float:
+        return self.window.deviance(residuals) + self.surprise(unknowns)
 
     def predict(self, unknowns: Array) -> Array:
         """(frames,), before the drift is taken out."""
@@ -158,6 +177,13 @@ class Solver:
         columns[nudged] = (signals[1:] - signals[0]) / _NUDGE
         columns[self._gains] = self._gain_shapes * signals[0]
         return columns[wanted]
+
+    def _restraints(self, columns: Array) -> Array:
+        """What damps a step, beside the prior. The loads are linear, and need none."""
+        restraints = _MARQUARDT * np.einsum("ij,ij->i", columns, columns)
+        restraints[[*_RIGID, GAIN]] = 0
+        restraints[[0, 1, GAIN]] += _USUAL_STEPS**-2
+        return restraints
 
     def _gain(self, unknowns: Array) -> Array:
         return np.exp(unknowns[self._gains] @ self._gain_shapes)

@@ -1,49 +1,71 @@
 """Where a fit starts: the best of many linear sloshes and delays, sought in turn."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from active_tactile.viscosity.fit.solver import GAIN, START, Solver, sensed, waves
-from active_tactile.viscosity.fit.unknowns import AT, LONGEST_DELAY_S, Array, place_of, slosh_of
+from active_tactile.viscosity.fit.unknowns import AT, DELAYS_S, Array, place_of, slosh_of
 
 _SCANNED_S = 8.0
 # A resonance is about as wide as its decay, so a thin liquid needs the finest scan.
 _DECAYS_PER_S = (0.4, 1.2, 3.0, 7.0)
 _SPACING = 1.3  # of the trials' rad/s, in decays
+_FEWEST = 7
+_BROAD_PER_S, _CLOSE = 2.0, 20.0  # the latter in chi-squared
 _DELAY_SPACING_RAD = 0.8  # at the highest resonance
 _NONLINEAR = slice(AT["steepening"], AT["lever_s2"])
-_RIGID = np.array([AT["weight"], AT["inertia_s2"]])
+# Of each rigid load: its row of a window's `arm`, and its sign.
+_RIGID = {
+    AT["weight"]: (0, 1),
+    AT["inertia_s2"]: (2, -1),
+    AT["viscous_friction_s"]: (1, -1),
+    AT["sliding_friction"]: (5, -1),
+    AT["sticking_friction"]: (3, -1),
+}
 
 
-def scanned_start(solver: Solver) -> Array:
+class _Best(NamedTuple):
+    left: float  # the sum of squares
+    place: int
+    weights: Array
+
+
+def scanned_starts(solver: Solver) -> list[Array]:
     """Each trial's gain, its slosh at the start and the rigid load are solved for."""
     rig, (low, high) = solver.hypothesis.rig, solver.hypothesis.band.searched_rad_s
     poles = [
         (decay, omega)
         for decay in _DECAYS_PER_S
-        for omega in np.linspace(low, high, max(round((high - low) / decay / _SPACING), 7))
+        for omega in np.linspace(low, high, max(round((high - low) / decay / _SPACING), _FEWEST))
     ]
     places = place_of(*np.transpose(poles))
     trials = np.zeros((len(places), GAIN + 1))
     trials[:, : START.start] = np.c_[places, rig.means(places)]
     scan = _Scan(solver, trials.clip(*solver.bounds[:, : GAIN + 1]))
-    reach_s = min(2.5 * rig.spreads[AT["delay_s"] - 2], LONGEST_DELAY_S)
-    count = int(reach_s * high / _DELAY_SPACING_RAD)
-    late_s = np.arange(-count, count + 1) * _DELAY_SPACING_RAD / high
+    reach_s = np.clip(2.5 * rig.spreads[AT["delay_s"] - 2] * np.array([-1, 1]), *DELAYS_S)
+    first, last = (reach_s * high / _DELAY_SPACING_RAD).astype(int)
+    late_s = np.arange(first, last + 1) * _DELAY_SPACING_RAD / high
     # The rigid load tells the delay where it dwarfs the slosh, and the slosh where it does not.
-    delay = count if solver.hypothesis.band.shallow else scan.of_delays(-1, late_s)[0]
-    for _ in range(1 + (reach_s > LONGEST_DELAY_S / 2)):
-        best = scan.of_trials(late_s[delay])
-        delay, weights = scan.of_delays(best, late_s)
-
-    start = scan.trials[best].copy()
-    shares = weights[1:] / (weights[0] + 1e-30 if solver.free[GAIN] else 1.0)
-    start[AT["delay_s"]] += late_s[delay]
-    start[_RIGID] += shares[2:4]
-    pole = scan.poles[best]
-    felt = 1 + (start[AT["lever_s2"]] + start[AT["reach_s2"]]) * pole**2
-    wave = complex(*shares[:2]) / felt * np.exp(1j * pole.imag * start[AT["delay_s"]])
-    start[START.start], start[START.start + 3] = wave.real, wave.imag
-    return start
+    delays = [-first] if solver.hypothesis.band.shallow else []
+    if solver.hypothesis.is_open or not delays:
+        sluggish = range(len(trials) - _FEWEST, len(trials), 3) if delays else [-1]
+        delays += [scan.of_delays(trial, late_s).place for trial in sluggish]
+    found = []
+    for delay in set(delays):
+        lefts = scan.of_trials(late_s[delay])
+        found.append((scan.of_delays(int(lefts.argmin()), late_s), lefts))
+    best, lefts = min(found, key=lambda each: each[0].left)
+    if best.place not in delays and solver.hypothesis.is_open:
+        lefts = scan.of_trials(late_s[best.place])
+        best = scan.of_delays(int(lefts.argmin()), late_s)
+    starts = [scan.start(int(lefts.argmin()), late_s, best)]
+    # Noise fits a sharp resonance better than a broad one, which may be the more probable.
+    broad = np.flatnonzero(slosh_of(trials)[0] > _BROAD_PER_S)
+    rival = int(broad[lefts[broad].argmin()])
+    if 0 < lefts[rival] - lefts.min() < _CLOSE * lefts.min() / scan.frames:
+        starts.append(scan.start(rival, late_s, scan.of_delays(rival, late_s)))
+    return starts
 
 
 class _Scan:
@@ -54,53 +76,67 @@ class _Scan:
         window, rig = solver.window, solver.hypothesis.rig
         self._frames = window.times_s < window.times_s[0] + _SCANNED_S
         self._times_s, drift = window.times_s[self._frames], window.drift[self._frames]
+        self.frames = len(self._times_s)
         self._drift = np.linalg.qr(drift[:, np.abs(drift).max(axis=0) > 1e-9])[0]
         self._signal = window.signal[self._frames]
         self._signal = self._signal - self._drift @ (self._signal @ self._drift)
         linear = trials.copy()
         linear[:, _NONLINEAR] = 0
-        self._slosh = waves(linear, window, self._times_s[-1] + LONGEST_DELAY_S / 2)[0]
+        self._slosh = waves(linear, window, self._times_s[-1] - DELAYS_S[0])[0]
         decays, omegas = slosh_of(trials)
-        self.poles = 1j * np.sqrt(np.maximum(omegas**2 - decays**2, 1)) - decays
+        self._poles = 1j * np.sqrt(np.maximum(omegas**2 - decays**2, 1)) - decays
         phases, sizes = (
             np.outer(part, self._times_s).astype(np.float32)
-            for part in (self.poles.imag, self.poles.real)
+            for part in (self._poles.imag, self._poles.real)
         )
         self._free = np.exp(sizes)[:, None] * np.stack([np.cos(phases), -np.sin(phases)], axis=1)
         start = solver.own_spreads[0] * max(abs(trials[0, AT["lever_s2"]]) * omegas.mean() ** 2, 1)
-        self._spreads = np.r_[np.inf, start, start, rig.spreads[_RIGID - 2]]
+        self._loads = np.array(list(_RIGID)[: 5 if solver.hypothesis.is_open else 2])
+        self._spreads = np.r_[np.inf, start, start, rig.spreads[self._loads - 2]]
 
-    def of_trials(self, late_s: float) -> int:
-        """The best at about this delay: the slosh and the rigid load may each be a little off."""
+    def start(self, trial: int, late_s: Array, best: _Best) -> Array:
+        start, pole = self.trials[trial].copy(), self._poles[trial]
+        shares = best.weights[1:] / (best.weights[0] + 1e-30 if self._solver.free[GAIN] else 1.0)
+        start[AT["delay_s"]] += late_s[best.place]
+        start[self._loads] += shares[2:]
+        felt = 1 + (start[AT["lever_s2"]] + start[AT["reach_s2"]]) * pole**2
+        wave = complex(*shares[:2]) / felt * np.exp(1j * pole.imag * start[AT["delay_s"]])
+        start[START.start], start[START.start + 3] = wave.real, wave.imag
+        if not self._solver.free[GAIN]:  # A knock's eddies would swamp the decay that was found.
+            start[_NONLINEAR] = 0
+        return start
+
+    def of_trials(self, late_s: float) -> Array:
+        """What each leaves at about this delay, which the slosh and the load may each miss."""
         driven = sensed(self.trials, self._slosh, self._window, self._times_s - late_s)[:, None]
         apart_s = self._window.step_s * np.array([-1, 0, 1])
         before, rigid, after = self._rigid(late_s + apart_s)
-        own, shared = [driven, self._free], [rigid, after - before]
-        spreads = [self._spreads[:3], self._spreads[3:], 2 * self._spreads[3:]]
+        own, shared = [driven, self._free], [rigid, (after - before)[:2]]
+        spreads = [self._spreads[:3], self._spreads[3:], 2 * self._spreads[3:5]]
         if self._solver.hypothesis.band.shallow:
             own.append(np.gradient(driven, axis=2))
             spreads.insert(1, np.array([4.0]))
         if self._solver.free[AT["second_tap"]]:
-            shared.append((before - 2 * rigid + after)[1:])
-            spreads.append(self._spreads[4:])
+            shared.append((before - 2 * rigid + after)[1:2])
+            spreads.append(self._spreads[4:5])
         columns = np.concatenate(own, axis=1), np.concatenate(shared)[None]
-        return self._best(*columns, np.concatenate(spreads))[0]
+        return self._solved(*columns, np.concatenate(spreads))[0]
 
-    def of_delays(self, trial: int, late_s: Array) -> tuple[int, Array]:
-        """The index of the best, and the weights of its columns."""
+    def of_delays(self, trial: int, late_s: Array) -> _Best:
         times_s = (self._times_s - late_s[:, None]).ravel()
         driven = sensed(self.trials[[trial]], self._slosh[[trial]], self._window, times_s)
         free = np.broadcast_to(self._free[trial], (len(late_s), *self._free.shape[1:]))
         own = [driven.reshape(len(late_s), 1, -1), free, self._rigid(late_s)]
-        return self._best(
-            np.concatenate(own, axis=1), np.empty((1, 0, free.shape[2])), self._spreads
-        )
+        none = np.empty((1, 0, self.frames))
+        left, weights = self._solved(np.concatenate(own, axis=1), none, self._spreads)
+        return _Best(left.min(), int(left.argmin()), weights[left.argmin()])
 
     def _rigid(self, late_s: Array) -> Array:
         moved = self._window.motion(self.trials[0, AT["delay_s"]] + late_s)
-        return moved[:, :3:2, self._frames] * [[1], [-1]]
+        rows, signs = np.transpose([_RIGID[at] for at in self._loads])
+        return moved[:, rows, : len(self._times_s)] * signs[:, None]
 
-    def _best(self, own: Array, shared: Array, spreads: Array) -> tuple[int, Array]:
+    def _solved(self, own: Array, shared: Array, spreads: Array) -> tuple[Array, Array]:
         """Columns are (candidates or 1, columns, frames). `spreads` are in units of the gain."""
         count, frames = own.shape[1], own.shape[2]
         known = np.vstack([shared[0], self._signal, self._drift.T])
@@ -124,4 +160,4 @@ class _Scan:
             left = power - (weights * right).sum(axis=1)
             gains = np.abs(weights[:, 0]) + 1e-30 if self._solver.free[GAIN] else gains * 0 + 1
             misfit = 3 * max(left.min(), 0)
-        return int(left.argmin()), weights[left.argmin()]
+        return left, weights

@@ -20,8 +20,9 @@ _STEEP_ERROR = (1.0, 0.0, 0.02, 0.0)
 _SLUGGISH, _SLUGGISH_ERROR = 0.7, 0.4
 # Real eddies do not grow just as the wave does, so this share of their loss may be linear, or less.
 _OTHER_ERROR = 0.1
-# Rubber's hysteresis can pass for a slosh with this share of the power, for each unit of it.
-_FALSE_SLOSH = 0.05
+# A rigid body in rubber with a hysteresis of 1 gives no more evidence than this share of the
+# signal's power, or this many times what noise would: simulated solids and empty bottles.
+_FALSE_SHARE, _FALSE_TIMES = 0.015, 3.0
 _BEYOND_A_TONE = 4.0
 _FELT_CHI_SQUARED = 40.0
 _HYSTERESIS = slice(AT["narrow_hysteresis"], AT["wide_hysteresis"] + 1)
@@ -32,15 +33,9 @@ def summary(views: Views, earlier: RunValues | None, last: RunValues | None) -> 
     """`earlier` is the run as the window before ended, and `last` as it was one shake ago."""
     solution = views.solution
     solver, window, unknowns = solution.solver, solution.solver.window, solution.unknowns
-    omega, delay_s = float(slosh_of(unknowns)[1]), float(unknowns[AT["delay_s"]])
-    tilts = waves(unknowns[None], window)[0][0]
-    steps_s = np.arange(len(tilts)) * window.step_s
-    tilt, flow = (
-        np.interp(window.times_s - delay_s, steps_s, each)
-        for each in (tilts, np.gradient(tilts, window.step_s) / omega)
-    )
-    largest = max(np.abs(tilts).max(), earlier.largest_wave_rad if earlier else 0)
-    disagreement, shown = views.disagreement(np.hypot(tilt, flow))
+    sizes = np.hypot(*solution.tilts)
+    largest = max(np.abs(solution.tilts[0]).max(), earlier.largest_wave_rad if earlier else 0)
+    disagreement, shown = views.disagreement(sizes)
     step, covariance = views.with_losses_positive()
     # A fit that has not settled is moved no further than its errors allow.
     reach = 3 * np.sqrt(np.diag(views.whole.covariance))
@@ -51,6 +46,7 @@ def summary(views: Views, earlier: RunValues | None, last: RunValues | None) -> 
     eddies, friction = best[[AT["eddies_per_s_rad"], AT["contact_line_rad_per_s"]]].clip(0)
     other = 8 / (3 * np.pi) * eddies * largest + friction / max(largest, 1e-3)
     covariance += _model_errors(unknowns, largest) + np.diag([_OTHER_ERROR * other, 0]) ** 2
+    covariance += views.rivalry()
     stds = np.sqrt(np.diag(covariance))
 
     power, white = window.signal @ window.signal + 1e-30, solution.white
@@ -67,8 +63,8 @@ def summary(views: Views, earlier: RunValues | None, last: RunValues | None) -> 
         correlation=covariance[0, 1] / stds.prod(),
         noise_rad=0.0,
         unexplained=solution.misfit,
-        # Once detected, slosh stays detected, though a later splash may spoil the fit.
-        slosh_evidence=max(evidence, last.slosh_evidence if last else 0),
+        # Once clearly detected, slosh stays detected, though a later splash may spoil the fit.
+        slosh_evidence=max(evidence, last.slosh_evidence if last and last.sloshes_clearly else 0),
         rig_surprise=float(departures @ departures),
         other_decay_per_s=other,
         tone_hz=window.tone_hz,
@@ -77,12 +73,14 @@ def summary(views: Views, earlier: RunValues | None, last: RunValues | None) -> 
         on_bound=float(at_bound.argmax() + 1) * at_bound.any(),
     )
     if window.wrench is not None:
-        run = run._replace(**wrench.loads(solution, window.wrench, tilt))
+        run = run._replace(**wrench.loads(solution, window.wrench))
         if earlier:
             run = run._replace(**{name: getattr(earlier, name) for name in _FORCE})
     trace = window.traces[-1]
     if trace.is_ring_down:
-        return run._replace(slosh_n_per_rad=0.0, level=0.0, level_std=0.0, lever_m=0.0)
+        return run._replace(
+            slosh_n_per_rad=0.0, level=0.0, level_std=0.0, lever_m=0.0, sensor_m=0.0
+        )
     ended_s = window.start_of(trace) + trace.onset_s + trace.shake.period_s
     level, speed = waves(unknowns[None], window, ended_s)[1][0, :, 0]
     felt = (power - left) / white**2 > _FELT_CHI_SQUARED or (last and not last.unfelt)
@@ -91,7 +89,7 @@ def summary(views: Views, earlier: RunValues | None, last: RunValues | None) -> 
         wave_rad=np.hypot(level, speed),
         wave_phase_rad=np.arctan2(speed, level),
         largest_wave_rad=largest,
-        delay_s=delay_s,
+        delay_s=unknowns[AT["delay_s"]],
         unfelt=float(not felt),
     )
 
@@ -112,7 +110,7 @@ def _slosh_evidence(solution: Solution) -> float:
     """How much worse a body fits that only turns with the arm, in chi-squared."""
     window, left = solution.solver.window, solution.residuals @ solution.residuals
     hysteresis = abs(solution.unknowns[_HYSTERESIS].sum())
-    left += _FALSE_SLOSH * hysteresis * (window.signal @ window.signal)
+    left += _FALSE_SHARE * hysteresis * (window.signal @ window.signal)
     if window.traces[0].is_ring_down:
         gained = window.signal @ window.signal - left
     else:
@@ -120,7 +118,7 @@ def _slosh_evidence(solution: Solution) -> float:
         rigid = _left_by_rigid_body(solution)
         gained = rigid @ rigid - left
         gained = min(gained, _BEYOND_A_TONE * (gained - window.peak(rigid).squares))
-    return max(float(gained / np.mean(solution.noise**2)), 0.0)
+    return max(float(gained / np.mean(solution.noise**2) / (1 + _FALSE_TIMES * hysteresis)), 0.0)
 
 
 def _left_by_rigid_body(solution: Solution) -> Array:

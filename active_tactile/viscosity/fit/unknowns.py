@@ -19,7 +19,7 @@ DECAY_OFFSET_PER_S = 0.5
 USUAL_RAD_S = 6.8
 GAIN_STEP = 0.04  # how far the logarithm of a rubber pad's gain may move between shakes
 HELD = 1e-6  # the spread of an unknown that stays at its mean
-LONGEST_DELAY_S = 0.7
+DELAYS_S = (-0.7, 2.2)  # how early and how late a sensor's stamps may be
 _SLOSH_SPREADS = np.array([3.0, 1.0])
 
 
@@ -46,7 +46,7 @@ UNKNOWNS = {
     "memory": Unknown(0.0, 0.3, 0.01, 0.3, -3.0, 3.0),  # the boundary layer's, per unit of γ/ω
     "weight": Unknown(-0.1, 0.4, 0.015, 3.0),  # of a mass off the joint's axis
     "inertia_s2": Unknown(0.007, 0.008, 0.002, 0.05),
-    "delay_s": Unknown(0.02, 0.06, 0.05, 0.3, -LONGEST_DELAY_S, LONGEST_DELAY_S),  # of the stamps
+    "delay_s": Unknown(0.02, 0.06, 0.05, 0.9, *DELAYS_S),  # of the stamps
     "log_dead_band": Unknown(-5.0, 0.6, 0.3, 0.6, -7.5, -3.0),
     "narrow_hysteresis": Unknown(0.0, 0.15, 0.06, 0.15, -0.5, 0.8),
     "hysteresis": Unknown(0.1, 0.25, 0.06, 0.25, -0.5, 0.8),

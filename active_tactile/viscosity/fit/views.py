@@ -6,10 +6,11 @@ Hausman's test: the variance of their difference is the difference of their vari
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import erfcx
+from scipy.special import erfcx, softmax
 
 from active_tactile.viscosity.fit.solver import Solution, Solver
 from active_tactile.viscosity.fit.unknowns import AT, SHARED, Array, Gaussian, inverse, slosh_of
@@ -28,10 +29,14 @@ class Estimate(NamedTuple):
 
 
 class Views:
-    """`opened` is the same window's solver for an open rig, or the solution's own."""
+    """`peaks` are the solutions from several starts, the most probable first.
 
-    def __init__(self, solution: Solution, opened: Solver) -> None:
-        self.solution, self._opened, own = solution, opened, solution.solver
+    `opened` is the same window's solver for an open rig, or their own.
+    """
+
+    def __init__(self, peaks: Sequence[Solution], opened: Solver) -> None:
+        self.solution = solution = peaks[0]
+        self._peaks, self._opened, own = peaks, opened, solution.solver
         self._columns = solution.columns.copy()
         if (missing := opened.free & ~own.free).any():
             whiten = own.window.whitener(solution.noise)
@@ -41,12 +46,18 @@ class Views:
         self.whole = self._estimate(own, self._information, self._slope)
         self._open = self._estimate(opened, self._information, self._slope)
 
+    def rivalry(self) -> Array:
+        """What the other peaks add to the covariance of the decay and the log resonance."""
+        weights = softmax([peak.log_mass for peak in self._peaks])
+        decays, omegas = slosh_of(np.array([peak.unknowns for peak in self._peaks]))
+        apart = np.array([decays - decays[0], np.log(omegas / omegas[0])])
+        return apart * weights @ apart.T
+
     def gain_of_opening(self) -> float:
         """By how much the cost should fall for an open rig."""
         solution, step = self.solution, self._open.step
         residuals = (solution.errors - step @ self._columns) * solution.noise
-        noise = self._opened.window.noise(residuals, float(slosh_of(solution.unknowns)[1]))
-        return solution.cost - self._opened.cost(solution.unknowns + step, residuals / noise, noise)
+        return solution.cost - self._opened.cost(solution.unknowns + step, residuals)
 
     def likelihood(self) -> Gaussian:
         """Of the shared unknowns, for the next window or for training."""

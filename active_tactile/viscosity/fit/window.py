@@ -3,22 +3,23 @@
 import copy
 import math
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.interpolate import CubicSpline
+from numpy.typing import NDArray
 
 from active_tactile.features.trace import ANGLE_STEP_S, Trace
 from active_tactile.viscosity.fit import forward
-from active_tactile.viscosity.fit.unknowns import LONGEST_DELAY_S, Array
+from active_tactile.viscosity.fit.unknowns import DELAYS_S, Array
 
+_MARGIN_S = 0.7  # of motion before the first frame, for a late sensor
 _FRAME_S = 0.025  # Faster samples are averaged.
 _EDGE_S = 0.05  # A sensor's gain may still jump here, if its stamps are late.
 _DRIFT_DEGREE_EVERY_S = 5.0
 _NEIGHBOURHOOD_S = 2.0
+_SMOOTHED_STEPS = 5
 _MISFIT_WEIGHT = 3.0
-_HIGHEST_TONE_HZ = 12.0
+_TONES_HZ = (0.3, 12.0)
 # The angle is smoothed on a grid this much finer than the steps, by a local quartic over eight
 # steps (Savitzky-Golay). Its value, speed and acceleration follow.
 _FINE = 3
@@ -45,7 +46,7 @@ class FitWindow:
         self.traces, self.step_s, self.tone_hz = traces, step_s, 0.0
         # A ring-down's clock starts just before its first frame.
         ringing_s = 2 * step_s - traces[0].times_s[0]
-        self.margin_s = ringing_s if traces[0].is_ring_down else LONGEST_DELAY_S
+        self.margin_s = ringing_s if traces[0].is_ring_down else _MARGIN_S
         frames = [self._frames(trace) for trace in traces]
         self.times_s, self._read, *wrench = np.concatenate(frames).T.copy()
         self.wrench = np.transpose(wrench) if wrench else None
@@ -96,34 +97,49 @@ class FitWindow:
     def noise(self, residuals: Array, omega_rad_s: float) -> Array:
         """At each frame, the sensor's noise, raised where residuals are smooth and so hide more."""
         white = self.white(residuals) ** 2
-        width = min(max(round(1 / omega_rad_s / self.interval_s), 2), 8)  # a radian of the slosh
-        smooth = width * _running_mean(residuals, width) ** 2
-        local = _running_mean(smooth, round(_NEIGHBOURHOOD_S / self.interval_s))
-        return np.sqrt(white + _MISFIT_WEIGHT * np.maximum(local - 1.3 * white, 0))
+        smooth = self._smooth_power(residuals, 1 / omega_rad_s)[0]
+        return np.sqrt(white + _MISFIT_WEIGHT * np.maximum(smooth - 1.3 * white, 0))
+
+    def deviance(self, residuals: Array) -> float:
+        """Twice the negative log likelihood of their smooth part, whose size may vary in time.
+
+        Its differences are those of chi-squared where the residuals are white.
+        """
+        power, width = self._smooth_power(residuals, _SMOOTHED_STEPS * self.step_s)
+        return float(np.log(power + 1e-6 * self.signal.var() + 1e-30).sum() / width)
 
     def motion(self, delays_s: Array) -> Array:
         """(delays, 6, frames): the rows of `arm` as a sensor feels them."""
-        felt_s = (self.times_s - delays_s[:, None]).clip(0, self._spline.x[-1])
-        return self._spline(felt_s).swapaxes(1, 2)
+        return forward.interpolated(self.arm, (self.times_s - delays_s[:, None]) / self.step_s)
 
     def tone(self, fitted: Array) -> Tone:
         """In what this fit leaves of the signal, a tone that is part of the drift included."""
         left = self._read - fitted
         return self.peak(left - left @ self._polynomials @ self._polynomials.T)
 
-    def peak(self, residuals: Array) -> Tone:
-        places = np.round(self.times_s / self.step_s * _FINE).astype(int)
-        size = 2 << int(places[-1]).bit_length()
-        frequencies_hz = np.fft.rfftfreq(size, self.step_s / _FINE)
-        spectrum = np.fft.rfft(np.bincount(places, residuals), size)
-        inside = (frequencies_hz > 2 / self.times_s[-1]) & (frequencies_hz < _HIGHEST_TONE_HZ)
-        peak = np.argmax(np.abs(spectrum) * inside)
+    def peak(self, residuals: Array, near_hz: float = 0.0) -> Tone:
+        """The highest of their periodogram, or the highest within a tenth of `near_hz`."""
+        frequencies_hz, (spectrum,) = self.spectra(residuals[None])
+        near = np.abs(frequencies_hz - near_hz) < near_hz / 10 if near_hz else True
+        peak = np.argmax(np.abs(spectrum) * near)
         squares = 2 * abs(spectrum[peak]) ** 2 / len(residuals)
         return Tone(float(frequencies_hz[peak]), float(np.angle(spectrum[peak])), float(squares))
 
-    @cached_property
-    def _spline(self) -> CubicSpline:
-        return CubicSpline(np.arange(self.arm.shape[1]) * self.step_s, self.arm.T)
+    def spectra(self, rows: Array) -> tuple[Array, NDArray[np.complex128]]:
+        """The frequencies that a tone may have, and there the Fourier transform of each row."""
+        step_s = self.interval_s / 3
+        places = np.round(self.times_s / step_s).astype(int)
+        even = np.zeros((len(rows), 2 << int(places[-1]).bit_length()))
+        even[:, places] = rows
+        frequencies_hz = np.fft.rfftfreq(even.shape[1], step_s)
+        first, last = np.searchsorted(frequencies_hz, _TONES_HZ)
+        return frequencies_hz[first:last], np.fft.rfft(even)[:, first:last]
+
+    def _smooth_power(self, residuals: Array, seconds: float) -> tuple[Array, int]:
+        """Near each frame, the variance of white noise that has as much power once averaged."""
+        width = min(max(round(seconds / self.interval_s), 2), 8)
+        smooth = width * _running_mean(residuals, width) ** 2
+        return _running_mean(smooth, round(_NEIGHBOURHOOD_S / self.interval_s)), width
 
     def _frames(self, trace: Trace) -> Array:
         """(frames, 2 or 8): time, signal and wrench. An average across a gap is left out."""
@@ -151,7 +167,7 @@ class FitWindow:
         """(6, steps): the angle, its speed and its acceleration; then the slack within a backlash,
         that slack's acceleration, and the sign of the speed.
         """
-        steps = math.ceil((self.times_s[-1] + LONGEST_DELAY_S) / self.step_s)
+        steps = math.ceil((self.times_s[-1] - DELAYS_S[0]) / self.step_s)
         fine_s = (np.arange((steps + 8) * _FINE) / _FINE - 4) * self.step_s
         angles = sum(_angles(trace, fine_s - self.start_of(trace)) for trace in traces) + 0 * fine_s
         speeds = np.gradient(_running_mean(angles, 2 * _FINE + 1))
@@ -172,12 +188,12 @@ def _angles(trace: Trace, times_s: Array) -> Array:
         return np.zeros_like(times_s)
     early = max(math.ceil(-trace.onset_s / ANGLE_STEP_S), 0) + 2
     own_s = np.arange(-early, len(measured)) * ANGLE_STEP_S
-    shape = (trace.commanded or trace.shake).motion(own_s - trace.onset_s)[0]
-    seen = slice(early, early + min(len(measured), 20))
-    gain = shape[seen] @ measured[:20] / (shape[seen] @ shape[seen] + 1e-30)
-    spline = CubicSpline(own_s, np.r_[np.clip(gain, 0, 1.5) * shape[:early], measured])
+    shape = (trace.commanded or trace.shake).motion(own_s[: early + 20] - trace.onset_s)[0]
+    gain = shape[early:] @ measured[:20] / (shape[early:] @ shape[early:] + 1e-30)
+    series = np.r_[np.clip(gain, 0, 1.5) * shape[:early], measured, measured[-1]]
     angles, inside = np.zeros_like(times_s), (times_s >= own_s[0]) & (times_s <= own_s[-1])
-    angles[inside] = spline(times_s[inside])
+    places = times_s[inside] / ANGLE_STEP_S + early
+    angles[inside] = forward.interpolated(series[None], places[None]).ravel()
     return angles
 
 

@@ -2,43 +2,56 @@
 
 import numpy as np
 
-from active_tactile.features.trace import Trace
 from active_tactile.sensors.channels import noise_of
 from active_tactile.viscosity.fit.solver import Solution
 from active_tactile.viscosity.fit.unknowns import AT, Array
 from active_tactile.viscosity.fit.window import FitWindow
 
 _GRAVITY = 9.81
-_STANDS_OUT = 6.0  # times the scatter of noise's principal components
+_FORCE_SHARE = 0.03
+_ALIKE = 0.95
+_STANDS_OUT = 3.0  # times the scatter of noise's principal components
 
 
 def slosh_direction(window: FitWindow, wrench: Array) -> Array:
     """Weights for the six channels that give the slosh with the least noise, and a signal near 1.
 
     The slosh pushes along one direction, which is the principal one of what a rigid body does not
-    explain. Where that is lost in the noise, the rigid load's own direction takes its place.
+    explain. Where that is lost in the noise, the rigid load's torque takes its place, since a wrist
+    feels a push at the hand's reach better by its torque.
     """
-    noise = noise_of(_first_wrench(window.traces[0]))
+    noise = _noise(window)
     whole = window.less_drift((wrench - wrench[0]).T) / noise[:, None]
-    moved = window.motion(np.array([-1.0, 1.0, 3.0]) * window.step_s)[:, :3]
-    rigid = window.less_drift(moved.reshape(-1, len(wrench)))
-    left = whole - np.linalg.lstsq(_unit(rigid).T, whole.T, rcond=1e-6)[0].T @ _unit(rigid)
+    rigid = _rigid(window, window.step_s)
+    left = whole - np.linalg.lstsq(rigid.T, whole.T, rcond=1e-6)[0].T @ rigid
     # Neighbouring frames share the slosh, and not their noise.
     own, total = (each[:, 1:] @ each[:, :-1].T for each in (left, whole))
+    total *= np.outer(*[np.repeat([_FORCE_SHARE, 1], 3)] * 2)
     scatter = _STANDS_OUT * np.sqrt(whole.size)
     mixed = own + total * scatter / max(np.trace(total), scatter)
     direction = np.linalg.eigh(mixed + mixed.T)[1][:, -1]
     return direction / noise / ((direction @ whole).std() or 1.0)
 
 
-def loads(solution: Solution, wrench: Array, wave: Array) -> dict[str, float]:
-    """The fields of RunValues that need a wrench. `wave` is the surface's tilt at each frame.
+def refined_direction(solution: Solution, wrench: Array, direction: Array) -> Array | None:
+    """The same, by the slosh of a fit along `direction`. None if it would gain too little."""
+    window = solution.solver.window
+    noise, rigid = _noise(window), _rigid(window, solution.unknowns[AT["delay_s"]])
+    columns = np.r_[_unit(window.less_drift(solution.tilts)), rigid]
+    weights = np.linalg.lstsq(columns.T, (wrench - wrench[0]) / noise, rcond=1e-6)[0]
+    found, before = np.linalg.svd(weights[:2])[2][0], direction * noise
+    kept = (found @ before) ** 2 / (before @ before)
+    return None if kept > _ALIKE else found * (found @ before) / noise
+
+
+def loads(solution: Solution, wrench: Array) -> dict[str, float]:
+    """The fields of RunValues that need a wrench.
 
     A rigid load of mass M, a distance d below a level axis, pushes sideways by M(gφ + dφ″).
     """
     window = solution.solver.window
     moved = window.motion(solution.unknowns[[AT["delay_s"]]])[0]
-    columns = window.less_drift(np.array([moved[0], moved[2], wave]))
+    columns = window.less_drift(np.array([moved[0], moved[2], solution.tilts[0]]))
     covariance = np.linalg.pinv(_unit(columns) @ _unit(columns).T, rcond=1e-10)
     sizes = np.linalg.norm(columns, axis=1) + 1e-30
     signals = window.less_drift(wrench.T)
@@ -53,20 +66,30 @@ def loads(solution: Solution, wrench: Array, wave: Array) -> dict[str, float]:
     force = wrench[first, :3].mean(axis=0) - rocked @ weights[:2, :3]
     weight = max(np.linalg.norm(force), np.linalg.norm(swing), 1e-30)
     axis = turning**2 / (turning @ turning) if turning.any() else np.full(3, 1 / 3)
+    lever_m = _GRAVITY * (push @ swing) / (swing @ swing + 1e-30)
+    # The weight's torque swings by r × swing. The load is taken to hang beyond the sensor.
+    above_m = np.linalg.norm(np.cross(swing, weights[0, 3:])) / (swing @ swing + 1e-30)
     return {
         **dict(zip(("force_x_n", "force_y_n", "force_z_n"), force.tolist(), strict=True)),
         "force_noise_n": force_noise * np.sqrt(window.interval_s),
         "torque_noise_nm": np.sqrt(axis @ noise[3:] ** 2 * window.interval_s),
         "level": np.linalg.norm(swing) / weight,
         "level_std": min(force_noise * np.sqrt(covariance[0, 0]) / sizes[0] / weight, 1.0),
-        "lever_m": _GRAVITY * (push @ swing) / (swing @ swing + 1e-30),
+        "lever_m": lever_m,
+        "sensor_m": lever_m - above_m,
         "slosh_n_per_rad": float(np.linalg.norm(slosh)),
     }
 
 
-def _first_wrench(trace: Trace) -> Array:
-    assert trace.wrench is not None
-    return trace.wrench
+def _rigid(window: FitWindow, delay_s: float) -> Array:
+    """Series that span a rigid load at about this delay."""
+    moved = window.motion(delay_s + np.array([-1.5, 0, 1.5]) * window.step_s)[:, :3:2]
+    return _unit(window.less_drift(moved.reshape(6, -1)))
+
+
+def _noise(window: FitWindow) -> Array:
+    each = [noise_of(one.wrench) ** 2 for one in window.traces if one.wrench is not None]
+    return np.sqrt(np.mean(each, axis=0))
 
 
 def _unit(rows: Array) -> Array:
