@@ -12,9 +12,10 @@ from active_tactile.inference.formula.readings import Readings
 from active_tactile.inference.joint.grid import Grid
 from active_tactile.inference.method import Method
 from active_tactile.inference.prior import Prior
-from active_tactile.inference.sampler import Particles, Support
+from active_tactile.inference.sampler import Particles, Support, systematic
 
 _NODES, _PARTICLES_PER_STATE = 1024, 512
+_DRAWS = 192  # states that rate the candidates, where several outputs would make a table too large
 _MOST_TABULATED = 20_000_000  # predictions, of 8 bytes each
 # A reading this many deviations beyond what any state gives is a glitch, if it is the only one.
 _GLITCH = 8.0
@@ -74,13 +75,14 @@ class FormulaMethod(Method):
 
     def information(self, candidates: Array) -> Array:
         """½ log |I + D⁻¹ Cov_θ(reading)|, where D holds the noise's variances."""
-        table, weights = self._table(candidates), self._weights
-        mean = table @ weights
-        if table.shape[1] == 1:
-            variance = self._squared_table(candidates) @ weights - mean**2
-            return np.log1p(np.maximum(variance[:, 0], 0) / self._noise_variance()) / 2
-        spread = (table - mean[..., None]) * np.sqrt(weights / self._noise_variance()[:, None])
-        return np.linalg.slogdet(spread @ spread.swapaxes(1, 2) + np.eye(table.shape[1]))[1] / 2
+        noise, weights = self._noise_variance(), self._weights
+        if len(noise) == 1:
+            mean, square = self._table(candidates) @ weights
+            return np.log1p(np.maximum(square - mean**2, 0) / noise) / 2
+        states = self._support.states[systematic(weights, _DRAWS, 0.5)]
+        spread = np.array([self._model.predict(states, action) for action in candidates])
+        spread = (spread - spread.mean(axis=1, keepdims=True)) / np.sqrt(_DRAWS * noise)
+        return np.linalg.slogdet(spread.swapaxes(1, 2) @ spread + np.eye(len(noise)))[1] / 2
 
     def criterion(self, candidates: Array) -> Array:
         """The best few actions, repeated, cannot show that the formula is wrong.
@@ -108,7 +110,7 @@ class FormulaMethod(Method):
 
     def _move_to(self, support: Support) -> Array:
         self._support, self._squares = support, self._readings.squares(support.states)
-        self._tables: dict[tuple[bytes, int], Array] = {}
+        self._tables: dict[bytes, Array] = {}
         return self._weigh()
 
     def _weigh(self) -> Array:
@@ -142,19 +144,15 @@ class FormulaMethod(Method):
         return squares / np.maximum(self._readings.count, 1)
 
     def _table(self, candidates: Array) -> Array:
-        """Each state's readings (k, dy, n) less their mean, kept until the states are redrawn."""
-        key = candidates.tobytes(), 1
+        """Each state's one reading less their mean, and its square (2, k, n), until a redraw."""
+        key = candidates.tobytes()
         if key not in self._tables:
             if sum(table.size for table in self._tables.values()) > _MOST_TABULATED:
                 self._tables.clear()
-            table = np.array([self._model.predict(self._support.states, x).T for x in candidates])
-            self._tables[key] = table - (table @ self._weights)[..., None]
-        return self._tables[key]
-
-    def _squared_table(self, candidates: Array) -> Array:
-        key = candidates.tobytes(), 2
-        if key not in self._tables:
-            self._tables[key] = self._table(candidates) ** 2
+            states = self._support.states
+            table = np.array([self._model.predict(states, action)[:, 0] for action in candidates])
+            table -= (table @ self._weights)[:, None]
+            self._tables[key] = np.array([table, table**2])
         return self._tables[key]
 
     def _misfit(self) -> tuple[str, ...]:
