@@ -24,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("bags", metavar="DATA", nargs="*", help="labelled grasps new to the models, or a table")
     several = partial(add, action="append", default=[])
     several("--model", metavar="M", help="a file, `sim`, `gazebo` or `paper`; repeat it for more")
+    add("--container", metavar="C", help="needs no model; --rig sim holds it at a wrist")
     several("--policy", metavar="MODULE:FUNCTION", help="your own, beside ours; repeat it for more")
     several("--features", metavar="MODULE:CLASS", help="your own, if a model has them")
     add("--steps", metavar="N", type=whole_number(1, 1000), default=0, help="a grasp (default: 10)")
@@ -37,7 +38,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("in closed loop, in place of DATA").add_argument
     add("--rig", choices=["sim"], help="simulate 1 to 1300 cSt at fills of 0.3 to 0.7")
     add("--grasps", metavar="N", type=whole_number(1, 10_000), help="(default: 20)")
-    add("--container", metavar="C", help="hold it at a wrist, such as upright:6.4x20")
     add_table_options(parser)
     bag_options.add_bag_options(parser)
 
@@ -47,9 +47,9 @@ def run(arguments: argparse.Namespace) -> None:
         check_report(arguments.report)
     if bool(arguments.rig) == bool(arguments.bags):
         raise InputError("give either recordings or a table, or --rig sim to simulate the grasps")
-    if arguments.bags and (arguments.grasps or arguments.container):
-        raise InputError("--grasps and --container are for --rig sim: leave them out")
-    if arguments.bags and (of_table := evaluation_of_table(arguments)):
+    if arguments.bags and (arguments.grasps or (arguments.container and arguments.model)):
+        raise InputError("--grasps, and --container beside --model, are for --rig sim")
+    if not (arguments.rig or arguments.container) and (of_table := evaluation_of_table(arguments)):
         show(of_table, arguments, [Path(arguments.bags[0]).name], specimens=len(of_table.names))
     else:
         _evaluate_grasps(arguments)
@@ -66,7 +66,7 @@ def _evaluate_grasps(arguments: argparse.Namespace) -> None:
     models = {name: meters.open_model(name) for name in arguments.model}
     if not models and arguments.container:
         held = parse_container(arguments.container)
-        told = held.name if held.kind == "lying" else ANY_UPRIGHT
+        told = held.name if held.kind == "lying" or arguments.bags else ANY_UPRIGHT
         models = {told: meters.open_container(told)}
     models = models or {"sim": meters.open_model("sim")}
     read = partial(bag_options.grasps_of, arguments.bags, arguments)
