@@ -35,6 +35,17 @@ def test_two_stacks_run_side_by_side_and_a_seed_fixes_the_estimate(namespace):
     assert_same_result(of_thin, alone)
 
 
+def test_the_papers_method_runs_on_its_model_through_separate_nodes_without_torch(namespace):
+    options = {"method": "particle", "viscosity": 130, "speed": 50}
+    with launched("sim.launch.xml", separately=True, namespace=namespace, **options) as launch:
+        wait_until_ready(namespace)
+        found = result_of(start("estimate", "--json", "--shakes=4", "--namespace", namespace))
+        for process in launch.processes.values():
+            assert "torch" not in Path(f"/proc/{process.pid}/maps").read_text()
+    assert 65 < found["viscosity_cst"] < 260
+    assert found["shakes"][0]["frequency_hz"] == pytest.approx(0.5, abs=0.01)
+
+
 def test_nodes_are_light_keep_to_their_namespace_and_end_cleanly(namespace):
     with launched("sim.launch.xml", separately=True, namespace=namespace) as launch:
         with open_stack(namespace) as stack:
