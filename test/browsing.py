@@ -47,6 +47,10 @@ def visiting(browser, url, fake_clock=False, **device):
     assert all(request.startswith(url) for request in requests)
 
 
+def step(page, name):
+    return page.locator("#steps").get_by_role("button", name=name, exact=True)
+
+
 def is_uncovered(locator):
     """Whether all of it is on screen, with nothing on top of any corner."""
     return locator.evaluate("""(element) => {

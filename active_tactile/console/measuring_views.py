@@ -1,6 +1,7 @@
 """What the page is told of a measurement, whatever its sensor and its quantities."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -44,15 +45,15 @@ def belief(measurement: Measurement, joint: JointDensity | None, container: str 
 
 
 def _estimate(estimate: Estimate) -> View:
-    quantity, (low, high) = estimate.quantity, estimate.interval
+    low, high = estimate.interval
+    quantity = replace(estimate.quantity, unit=estimate.quantity.unit.replace("1/", "per "))
     value = {"low": high, "high": low}.get(estimate.open_end, estimate.value)
-    doubt = f"95% interval: {quantity.span(low, high)}" if low < high else "as given"
     view = fields(quantity, "name", "title", "unit", "logarithmic", "is_share") | {
         "value": estimate.value,
         "interval": estimate.interval,
         "bound": {"low": "at most", "high": "at least"}.get(estimate.open_end, ""),
         "text": quantity.with_unit(quantity.number(value, high - low)),
-        "doubt": "only this bound is known" if estimate.open_end else doubt,
+        "span": quantity.span(low, high) if low < high else "",
     }
     if len(estimate.states) < 2:
         return view

@@ -77,7 +77,7 @@ def test_a_console_that_starts_late_or_was_suspended_shows_the_present(
 
 
 def test_a_simulated_run_is_watched_and_the_next_ends_in_a_crash(browser, namespace, tmp_path):
-    config = config_file(tmp_path, PATIENT | {"link_timeout_s": TIMEOUT_S})
+    config = config_file(tmp_path, {"link_timeout_s": TIMEOUT_S})
     options = {"namespace": namespace, "console": True, "config": config, "speed": 6, "fill": 0.4}
     with (
         launched("sim.launch.xml", separately=True, viscosity=130, **options) as launch,

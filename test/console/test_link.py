@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from active_tactile.msg import Run
 from active_tactile.nodes.console import Console, Settings
 from active_tactile.nodes.human_query import HumanQuery
-from browsing import LAPTOP, PHONE, double_press, is_uncovered, visiting
+from browsing import LAPTOP, PHONE, double_press, is_uncovered, step, visiting
 from console_bench import TIMEOUT_S, Relay, ScriptedStack, Skipping, spinning, until
 
 
@@ -128,7 +128,7 @@ def test_a_tap_is_pending_until_it_is_saved_and_never_lost_in_silence(linked, st
     stack.add(HumanQuery, log=str(tmp_path / "log"), asking="never")
     page, bench = linked(PHONE)
     saved, pending = page.locator("#trail li:not(.pending)"), page.locator("#trail .pending")
-    expect(page.get_by_role("button", name="bread")).to_be_enabled()
+    expect(step(page, "bread")).to_be_enabled()
     bench.relay.hold()
     double_press(page, "#steps button")
     expect(pending).to_have_text(["bread"])
@@ -138,16 +138,16 @@ def test_a_tap_is_pending_until_it_is_saved_and_never_lost_in_silence(linked, st
     assert page.evaluate("sent") == ["edit"]
 
     bench.relay.hold()
-    page.get_by_role("button", name="ham").tap()
+    step(page, "ham").tap()
     stall(page, bench)
     recover(page, bench)
     expect(page.locator("#notice")).to_contain_text("ham: It took too long")
 
     bench.relay.hold()
-    page.get_by_role("button", name="cheese").tap()
+    step(page, "cheese").tap()
     bench.relay.cut()
     expect(page.locator("#notice")).to_contain_text("cheese: The link broke")
-    expect(page.get_by_role("button", name="bread")).to_be_enabled()
+    expect(step(page, "bread")).to_be_enabled()
     expect(page.locator("#trail li")).to_have_text(["bread"])
     expect(page.locator("#notices li")).to_have_count(2)
     assert is_uncovered(page.locator("#dismiss")) and is_uncovered(page.locator("#sentence"))

@@ -14,7 +14,7 @@ from active_tactile.nodes.interfaces import beliefs, task_topics, topics
 from active_tactile.probing import Estimate, Quantity, Reading
 from active_tactile.probing.reading import Classification
 from active_tactile.viscosity.quantities import FILL, VISCOSITY, VOLUME
-from browsing import PHONE, PHONE_ON_ITS_SIDE, is_uncovered, visiting
+from browsing import PHONE, PHONE_ON_ITS_SIDE, is_uncovered, step, visiting
 from console_bench import TIMEOUT_S, ScriptedStack, spinning, until
 
 STATES = np.linspace(0, 2, 201)
@@ -77,8 +77,8 @@ def test_any_quantity_is_shown_and_a_doubtful_result_looks_like_one(scripted):
     expect(page.locator("#doubt")).to_contain_text("Unfinished")
 
     script.nodes["action_selector"] = "", json.dumps({"only_records": "run `train` first"})
-    expect(page.locator("#problems")).to_contain_text("Run train first.")
-    expect(page.locator("#problems code")).to_have_text("train")
+    expect(page.locator("#no-model")).to_contain_text("Run train first.")
+    expect(page.locator("#no-model code")).to_have_text("train")
     expect(page.locator("#start")).to_be_disabled()
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["viewport"]["width"]
 
@@ -128,7 +128,7 @@ def test_silence_is_shown_as_silence(scripted):
     script.send(task_topics.RUN, TaskRun())
     page.tap("#tab-teaching")
     expect(page.get_by_text("human_query, is no longer running")).to_be_visible()
-    expect(page.get_by_role("button", name="boil")).to_be_disabled()
+    expect(step(page, "boil")).to_be_disabled()
 
 
 def test_a_normal_start_shows_no_fault(scripted):
@@ -157,7 +157,7 @@ def test_the_contents_their_amount_and_their_thickness_come_first(scripted):
 
     show("liquid", estimate(VISCOSITY, 3, 1, 12, "low"))
     expect(values).to_have_text(["A liquid", "490 ml", "at most 12 cSt"])
-    expect(page.locator("#details")).to_have_text("Share filled: 50% (40 to 60%).")
+    expect(page.locator("#details")).to_have_text("Share filled50% (40 to 60%)")
     assert [float(one.get_attribute("height")) for one in levels.all()] == pytest.approx(
         [12, 10, 8]
     )

@@ -1,6 +1,6 @@
 // Which container the next run measures.
 
-import { byId, html, openDialog } from "./dom.js";
+import { byId, html, openDialog, show } from "./dom.js";
 import { sendFrom, state, update } from "./link.js";
 
 // By the start of a container's name: its words, and those of its sizes.
@@ -33,13 +33,9 @@ export function describeChoice() {
 
 function drawSizes(values = []) {
   const field = (words, index) =>
-    html(
-      "label",
-      {},
-      `${words}, inside, in cm`,
-      html("input", { type: "number", step: "any", required: "", value: values[index] ?? "" }),
-    );
+    html("label", {}, words, html("input", { type: "number", step: "any", required: "", value: values[index] ?? "" }));
   byId("sizes").replaceChildren(...KINDS[byId("kind").value].slice(1).map(field));
+  show("sizes-title", byId("sizes").children.length);
 }
 
 state.chosen = JSON.parse(sessionStorage.chosen ?? "null");

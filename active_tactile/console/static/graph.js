@@ -89,7 +89,8 @@ function fit() {
   ];
   const legible = Math.max(Math.min(wide, Math.max(tall, 1), LARGEST_SCALE), SMALLEST_SCALE);
   const scale = zoom === "whole" ? Math.max(Math.min(wide, tall, LARGEST_SCALE), 0.02) : (zoom ?? legible);
-  Object.assign(byId("placed").style, { width: `${laid.width}px`, height: `${laid.height}px`, zoom: scale });
+  Object.assign(byId("placed").style, { width: `${laid.width}px`, height: `${laid.height}px`, scale });
+  Object.assign(byId("scaled").style, { width: `${scale * laid.width}px`, height: `${scale * laid.height}px` });
 }
 
 function zoomTo(scale) {
@@ -101,7 +102,7 @@ function zoomTo(scale) {
   if (zoom === "whole") byId("graph").scrollIntoView({ block: "start" });
 }
 
-const zoomBy = (factor) => zoomTo(Math.min(Math.max((byId("placed").style.zoom || 1) * factor, 0.05), 2));
+const zoomBy = (factor) => zoomTo(Math.min(Math.max((byId("placed").style.scale || 1) * factor, 0.05), 2));
 byId("zoom-in").onclick = () => zoomBy(ZOOM_STEP);
 byId("zoom-out").onclick = () => zoomBy(1 / ZOOM_STEP);
 byId("zoom-whole").onclick = () => zoomTo(zoom === "whole" ? undefined : "whole");

@@ -4,7 +4,7 @@ import { Graph, layout } from "./dagre.js";
 
 /** Boxes are [name, width, height], and arrows [from, to]. Each arrow leaves room for a label. */
 onmessage = ({ data: { boxes, arrows } }) => {
-  const graph = new Graph().setGraph({ nodesep: 14, edgesep: 10, ranksep: 26, marginx: 8, marginy: 8 });
+  const graph = new Graph().setGraph({ nodesep: 14, edgesep: 10, ranksep: 20, marginx: 8, marginy: 8 });
   const numbers = new Map(boxes.map(([name], number) => [name, `${number}`]));
   for (const [name, width, height] of boxes) graph.setNode(numbers.get(name), { width, height });
   const ends = arrows.map((arrow) => arrow.map((name) => numbers.get(name)));

@@ -39,7 +39,8 @@ watch(["job", "task"], () => {
   if (place && byId("alerts").parentNode !== place) place.prepend(byId("alerts"));
 });
 addEventListener("hashchange", chooseJob);
-addEventListener("resize", () => update({ size: `${innerWidth}×${innerHeight}` }));
+const resizing = new ResizeObserver(() => update({ size: {} }));
+for (const element of document.querySelectorAll(".plot, #graph")) resizing.observe(element);
 
 watch(["link", "status", "pending"], () => {
   const [word, doubt] = LINKS[state.link];

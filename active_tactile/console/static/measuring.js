@@ -16,6 +16,7 @@ const GRIPS = {
   moving: "The fingers are moving…",
 };
 const [SAMPLES_S, GAP_S] = [8, 1];
+const ONE_DIGIT = { maximumSignificantDigits: 1, maximumFractionDigits: 6, roundingPriority: "lessPrecision" };
 const samples = [];
 
 /** A message of the latest run, if there is one; those of earlier runs would mislead. */
@@ -56,12 +57,6 @@ function describeRun() {
   }
 }
 
-function describeProblems({ status, run }) {
-  const unsaid = status.problems.filter((problem) => !run.reason.includes(problem));
-  const remedy = `Choose a container to measure without a model. ${sentence(status.only_records)}`;
-  return !isOpen() && onlyRecords() && !status.busy ? [...unsaid, remedy] : unsaid;
-}
-
 function drawControls() {
   const { status, run } = state;
   const idle =
@@ -78,7 +73,12 @@ function drawControls() {
   show("no-stack", !status.measuring);
   say("run-state", describeRun());
   byId("run-state").className = isOpen() && !isRunning() ? "lost" : run.phase;
-  listMessages("problems", describeProblems(state));
+  listMessages(
+    "problems",
+    status.problems.filter((problem) => !run.reason.includes(problem)),
+  );
+  const remedy = `Choose a container to measure without a model. ${sentence(status.only_records)}`;
+  listMessages("no-model", idle && !isOpen() && onlyRecords() ? [remedy] : []);
 }
 
 function drawTare() {
@@ -159,7 +159,7 @@ watch(["sample"], () => {
   );
   drawSamples(byId("samples"), samples, SAMPLES_S);
   const values = samples.map(([, value]) => value);
-  const reach = rounded(Number(((Math.max(...values) - Math.min(...values)) / 2).toPrecision(1)));
+  const reach = ((Math.max(...values) - Math.min(...values)) / 2).toLocaleString("en", ONE_DIGIT);
   say(
     "sample-kind",
     isRaw ? `the sensor's liveliest channel, ±${reach} in its own unit` : `the signal, as a tilt of ±${reach} rad`,

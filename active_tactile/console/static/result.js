@@ -14,11 +14,11 @@ const CONTENTS = {
 const AMOUNTS = ["volume_ml", "mass_g", "fill"];
 const VISCOSITY = "viscosity_cst";
 const TITLES = {
-  [VISCOSITY]: "thickness (viscosity; water is 1 cSt)",
+  [VISCOSITY]: "viscosity (water has 1 cSt)",
   fill: "share filled",
-  width_cm: "inner width, if it is round",
+  width_cm: "width, if round",
   resonance_hz: "sloshes at",
-  decay_per_s: "the slosh's rate of decay",
+  decay_per_s: "dies away at",
 };
 const LONG_VALUE = 12;
 
@@ -33,8 +33,9 @@ function doubtOf(belief, run) {
 
 /** The readings that are shown large, and the rest. */
 function readingsOf(belief) {
-  const all = (belief?.estimates ?? []).map(({ name, title, bound, text, doubt }) => {
-    return { name, title: TITLES[name] ?? title, bound, text, doubt };
+  const all = (belief?.estimates ?? []).map(({ name, title, bound, text, span }) => {
+    const doubt = bound ? "only this bound is known" : span ? `95% interval: ${span}` : "as given";
+    return { name, title: TITLES[name] ?? title, bound, text, span: span || doubt, doubt };
   });
   if (belief?.classes) {
     const [name, probability] = belief.classes.ranked[0];
@@ -57,8 +58,10 @@ function reading({ title, bound, text, doubt }, isFirst) {
   return html("div", {}, heading, value, html("p", { class: "quiet fine" }, doubt));
 }
 
-const detail = ({ title, bound, text, doubt }) =>
-  `${capital(title)}: ${bound ? `${bound} ${text}` : `${text} (${doubt.replace(/^.*: /, "")})`}.`;
+const detail = ({ title, bound, text, span }) => [
+  html("dt", {}, capital(title)),
+  html("dd", {}, html("b", {}, bound ? `${bound} ${text}` : text), bound ? "" : ` (${span})`),
+];
 
 export function drawResult(belief) {
   const { status, run } = state;
@@ -75,7 +78,7 @@ export function drawResult(belief) {
   const none = html("p", { class: "quiet" }, belief ? "Nothing could be told." : "None yet.");
   keepChildren("main-reading", [main, none.textContent], () => [main ? reading(main, true) : none]);
   keepChildren("other-readings", others, () => others.map((one) => reading(one, false)));
-  say("details", details.map(detail).join(" "));
+  keepChildren("details", details, () => details.flatMap(detail));
   show("vessel", belief?.container);
   if (belief?.container) drawContainer(byId("container"), belief.container, belief.contents);
   say("level", belief?.container?.levels.length ? "" : "level not known");

@@ -68,7 +68,7 @@ watch(["task", "following"], () => {
   if (!state.task) return;
   const { statements, rules } = state.task;
   const clashes = statements.filter(({ conflict }) => conflict);
-  say("review", clashes.length ? `${counted(clashes.length, "answer")} in doubt…` : "Rules and answers…");
+  say("review", clashes.length ? `${counted(clashes.length, "answer")} in doubt…` : "Answers…");
   byId("review").classList.toggle("clashing", clashes.length > 0);
   const hint = isFollowing() ? "; switch to Teach to change them" : ", the latest first";
   say("statements-title", statements.length ? `Your answers${hint}` : "You have answered nothing yet.");
@@ -80,9 +80,12 @@ watch(["task", "following"], () => {
   show("rules-title", rules.length);
   list(
     "rules",
-    rules.map(({ text, told }) => `${sentence(text)} ${told ? "You said so." : "Learned from what you showed."}`),
+    rules.map(({ text, told }) => `${sentence(text)} ${told ? "You said so." : ""}`),
   );
 });
+
+// A rule or an answer may call for a confirmation, which no dialog may hide.
+watch(["question"], () => state.question?.id && ["telling", "reviewing"].forEach((id) => byId(id).close()));
 
 byId("other-step").onchange = ({ target }) => update({ told: [state.told[0], target.value] });
 byId("review").onclick = () => openDialog("reviewing");

@@ -139,7 +139,7 @@ function drawSteps(task, run, marks) {
   const trail = [...marks.done.slice(-TRAIL).map((name) => [name, ""]), ...pending.map((name) => [name, "pending"])];
   const chips = () => trail.map(([name, mark]) => html("li", { class: mark }, html("bdi", {}, name))).reverse();
   keepChildren("trail", trail, chips);
-  byId("finish").disabled = !marks.done.length || run?.finished;
+  byId("finish").disabled = !trail.length || run?.finished;
   byId("undo").disabled = run ? !run.done.length : !task.can_undo;
   byId("discard").disabled = !marks.done.length;
   say("discard", run ? "Start again" : "Discard");
