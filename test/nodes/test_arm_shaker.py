@@ -155,3 +155,24 @@ def test_each_profile_rocks_the_joint_that_it_is_told_to(tmp_path, namespace, ar
     angles = driver.arm.commanded(driver.arm.still_s - np.linspace(0, 1, 101))
     expected = [0.04 * (name == joint) for name in shaker.settings.joints]
     assert np.ptp(angles, axis=0) == pytest.approx(expected, abs=0.001)
+
+
+def test_the_emulated_hand_holds_a_container_only_during_a_goal(tmp_path, namespace):
+    with stack_for(namespace, "ur5e") as stack:
+        held = {"sensor": "wrist", "container": "upright:6.4x20", "fill": 0.6, "empty_g": 30.0}
+        stack.add(RobotEmulator, ports=str(tmp_path), **held)
+        user, forces_n = stack.add(partial(Node, "user")), []
+        topics.WRENCH.subscribe(user, lambda message: forces_n.append(message.wrench.force.z))
+        runs = topics.RUN.publisher(user)
+
+        def weight_g():
+            forces_n.clear()
+            assert stack.spin_until(lambda: len(forces_n) > 60, PATIENCE_S)
+            return 1000 * np.mean(forces_n[-30:]) / 9.81
+
+        empty_g = weight_g()
+        for name, expected_g in [("upright", 416), ("box:7x7.5x20", 660)]:
+            runs.publish(Run(run_id=name, running=True, container=name))
+            assert abs(weight_g() - empty_g) == pytest.approx(expected_g, rel=0.1)
+            runs.publish(Run(run_id=name))
+            assert weight_g() == pytest.approx(empty_g, abs=20)
