@@ -20,3 +20,22 @@ def test_a_wrist_measures_the_launchs_liquid_in_the_launchs_bottle(namespace, tm
     (grasp,) = read_grasps([bag])
     assert {"viscosity_cst": 200, "fill": 0.35, "bottle": "20x7"}.items() <= grasp.labels.items()
     assert (grasp.setup["sensor"], len(grasp.windows)) == ("wrench", len(result["shakes"]))
+
+
+def test_one_stack_holds_nothing_then_a_bottle_then_a_carton(namespace, tmp_path):
+    held = {"container": "upright:6.4x20", "viscosity": 130, "fill": 0.6, "empty_g": 25}
+    settings = {"sensor": "wrist", "record": tmp_path / "bag", "speed": 20}
+    with launched("sim.launch.xml", namespace=namespace, **held, **settings):
+        wait_until_ready(namespace)
+        tare = start("tare", "--namespace", namespace)
+        errors = tare.communicate(timeout=100)[1]
+        assert tare.returncode == 0, errors
+        goal = "estimate", "--json", "--empty-g", "25", "--seconds", "6", "--namespace", namespace
+        bottle, carton = (
+            result_of(start(*goal, "--container", name)) for name in ("upright", "box:7x7.5x20")
+        )
+    for result, mass_g in [(bottle, 386), (carton, 630)]:
+        assert result["interval_mass_g"][0] < mass_g < result["interval_mass_g"][1]
+        assert result["mass_g"] == pytest.approx(mass_g, rel=0.15)
+    labels = [grasp.labels["bottle"] for grasp in read_grasps([tmp_path / "bag"])]
+    assert labels == ["upright:6.4x20", "box:7x7.5x20"]
