@@ -18,7 +18,7 @@ from rclpy.task import Future
 from active_tactile import setups
 from active_tactile.action import EstimateViscosity
 from active_tactile.errors import InputError
-from active_tactile.inference import POLICIES, Model
+from active_tactile.inference import Model
 from active_tactile.msg import (
     Belief,
     Features,
@@ -41,7 +41,6 @@ from active_tactile.probing.goal import Goal
 from active_tactile.probing.loop import ATTEMPTS, MAX_SHAKES, USUAL_SHAKES, Limits
 
 _SLACK_S = 15.0  # How much longer than its own length a shake may take to yield a result.
-_DECISION_S = 0.05  # A decision that takes longer goes on while the node attends to its messages.
 _FAREWELL_S = 0.2  # For the executor to send a running goal's result before the node ends.
 _SHUT_DOWN = "the stack was shut down"
 _CANCELLED = "cancelled"
@@ -74,35 +73,14 @@ class _Served:
     model: Model | None
     handle: ServerGoalHandle
     run: Run
-    own_policy: bool
     due_ns: int = 0
     belief: Belief = field(default_factory=Belief)
     done: Future = field(default_factory=Future)
-    deciding: Thread | None = None  # While it is set, the goal is that thread's.
+    deciding: bool = False  # While it is set, the goal is another thread's.
 
     def wants(self, message: Any) -> bool:
         same = topics.shake_id(message) == topics.shake_id(self.run)
         return same and not self.deciding and bool(self.goal.choice)
-
-    def decide(self, step: Callable[[], None]) -> None:
-        """A user's policy may be slow, and the arm takes a silent `run` for a dead node.
-
-        Ours are quick, and on a busy computer would only wait for the thread to get a core.
-        """
-        if not self.own_policy:
-            step()
-            return
-
-        def guarded() -> None:
-            try:
-                step()
-            except Exception as error:
-                self.goal.failure = f"the choice of a shake failed: {error!r}"
-                raise
-
-        self.deciding = Thread(target=guarded, daemon=True)
-        self.deciding.start()
-        self.deciding.join(_DECISION_S)
 
     def tell(self, shake: Features) -> None:
         self.handle.publish_feedback(EstimateViscosity.Feedback(belief=self.belief, shake=shake))
@@ -160,8 +138,7 @@ class ActionSelector(Node):
             return EstimateViscosity.Result(reason=str(refusal))
         self._leases.begin(handle.request.lease)
         self._allow(served, 0.0)
-        served.decide(served.goal.advance)
-        self._proceed(served)
+        self._decide(served, served.goal.advance)
         await served.done
         run = served.run
         if handle.is_cancel_requested:
@@ -188,7 +165,7 @@ class ActionSelector(Node):
             known=json.dumps(known),
             seconds_allowed=handle.request.seconds,
         )
-        return _Served(goal, model, handle, run, self._planner.policy not in POLICIES)
+        return _Served(goal, model, handle, run)
 
     def _stack_problem(self) -> str:
         if self._closing:
@@ -198,11 +175,27 @@ class ActionSelector(Node):
             return f"another node has {key} `{theirs[key]}`, not `{ours[key]}`; give all one model"
         return self._roster.problem()
 
+    def _decide(self, served: _Served, step: Callable[[], None]) -> None:
+        """In a thread, since it may be slow, and the arm takes a silent `run` for a dead node."""
+
+        def guarded() -> None:
+            try:
+                step()
+            except Exception as error:
+                served.goal.failure = f"the choice of a shake failed: {error!r}"
+                raise
+            finally:
+                if served is self._served:
+                    self.executor.create_task(self._proceed, served)
+
+        served.deciding = True
+        Thread(target=guarded, daemon=True).start()
+
     def _proceed(self, served: _Served) -> None:
         """Ask for the shake that the goal wants, or end it once its last belief is in."""
-        if served.deciding and served.deciding.is_alive():
+        if served is not self._served:
             return
-        goal, run, served.deciding = served.goal, served.run, None
+        goal, run, served.deciding = served.goal, served.run, False
         run.seconds = goal.loop.seconds
         if choice := goal.choice:
             run.step, run.attempt = len(goal.loop.shakes), len(goal.loop.drops)
@@ -237,12 +230,11 @@ class ActionSelector(Node):
         if shake.dropped or not served.run.model_hash:
             served.tell(shake)
         if flaw := shake.dropped or (served.model and beliefs.flaw_of(shake, served.model)):
-            served.decide(partial(served.goal.advance, flaw))
+            self._decide(served, partial(served.goal.advance, flaw))
         else:
             end_s = topics.to_nanoseconds(shake.header.stamp) / 1e9
             made = beliefs.shake_of(shake, served.model)
-            served.decide(partial(served.goal.measured, made, shake.values, end_s))
-        self._proceed(served)
+            self._decide(served, partial(served.goal.measured, made, shake.values, end_s))
 
     def _on_belief(self, belief: Belief) -> None:
         served = self._served
@@ -278,8 +270,6 @@ class ActionSelector(Node):
             self._end(f"shake {served.run.step + 1} gave no result in time; see /diagnostics")
         else:
             self._publish_run(served.run)
-            if served.deciding:
-                self._proceed(served)
 
     def _end(self, reason: str) -> None:
         assert self._served
