@@ -1,6 +1,7 @@
 import pytest
 
 from active_tactile.cli.main import main
+from active_tactile.nodes.devices.held import HeldSettings
 from active_tactile.recordings.reading import read_grasps
 from commands import result_of, start, wait_until_ready
 from launching import launched
@@ -39,3 +40,11 @@ def test_one_stack_holds_nothing_then_a_bottle_then_a_carton(namespace, tmp_path
         assert result["mass_g"] == pytest.approx(mass_g, rel=0.15)
     labels = [grasp.labels["bottle"] for grasp in read_grasps([tmp_path / "bag"])]
     assert labels == ["upright:6.4x20", "box:7x7.5x20"]
+
+
+@pytest.mark.parametrize(
+    ("named", "held"),
+    [("box:7x8x20", "box:7x8x20"), *((name, "upright:7x15") for name in ("", "upright", "25x8"))],
+)
+def test_a_goals_container_is_picked_up_if_it_has_a_size_and_needs_the_same_pose(named, held):
+    assert str(HeldSettings(container="upright:7x15").holding(named).bottle) == held

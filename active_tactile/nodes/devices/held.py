@@ -43,7 +43,7 @@ class HeldSettings:
         """The rig during a goal that names this container, or none."""
         changes: dict[str, Any] = {"empty_kg": self.empty_g / 1000} if self.empty_g else {}
         return Conditions.holding(
-            named if self.container and _has_size(named) else self.container or self.bottle,
+            named if self._can_pick_up(named) else self.container or self.bottle,
             fill=self.fill,
             contents=self.contents,
             sensor="sdh" if self.sensor == "sdh" else "wrist",
@@ -56,9 +56,10 @@ class HeldSettings:
         held = self.holding()
         return replace(held, contents="nothing") if self.empty_between_goals else held
 
-
-def _has_size(name: str) -> bool:
-    try:
-        return parse_container(name).sized
-    except InputError:
-        return False
+    def _can_pick_up(self, named: str) -> bool:
+        """Lying and standing containers need different poses, and the simulated arm keeps one."""
+        try:
+            own, other = parse_container(self.container), parse_container(named)
+        except InputError:
+            return False
+        return other.sized and (own.kind == "lying") == (other.kind == "lying")
