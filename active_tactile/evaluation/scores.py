@@ -14,6 +14,8 @@ from active_tactile.evaluation.verdict import judge
 from active_tactile.inference.arrays import Array
 from active_tactile.wording import counted, printable
 
+_LONGEST_NAME = 26  # that leaves room for an early error in 80 columns
+
 
 def summary(evaluation: Evaluation) -> dict[str, Any]:
     """`results` are the main quantity's, with one value a step; `others` hold the rest."""
@@ -73,7 +75,8 @@ def figure(value: float) -> str:
 def _table(evaluation: Evaluation, dimension: int, gaps: Mapping[str, Array]) -> Table:
     outcomes, budgets = evaluation.judged(dimension), evaluation.budgets
     count = next(iter(outcomes.values())).specimens
-    shown = np.unique(np.searchsorted(budgets, np.multiply([0.3, 1], budgets[-1] - 1e-6)))
+    shares = [0.3, 1] if max(map(len, outcomes)) <= _LONGEST_NAME else [1]
+    shown = np.unique(np.searchsorted(budgets, np.multiply(shares, budgets[-1] - 1e-6)))
     unit = " s" * evaluation.terms.seconds
     titles = [f"After {budgets[index]:.3g}{unit}" for index in shown]
     titles += ["Above best"] * bool(gaps) + ["Held"]
