@@ -148,7 +148,8 @@ def test_a_phone_on_its_side_shows_every_answer_beside_the_steps(teaching):
     page.locator("#steps button").first.tap()
     expect(page.locator("#answers button").last).to_have_css("pointer-events", "auto")
     shown = page.locator("#sentence, #answers button, #finish, #steps button:first-child").all()
-    assert len(shown) > 5 and all(map(is_uncovered, shown))
+    assert len(shown) == 8
+    assert [one.inner_text() for one in shown if not is_uncovered(one)] == []
 
 
 def test_a_rule_is_stated_in_the_graph_and_an_answer_is_changed(teaching):

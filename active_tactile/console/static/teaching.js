@@ -7,6 +7,8 @@ import { isLive, send, state, update, watch } from "./link.js";
 import { confirm } from "./presses.js";
 
 const ANSWER_KEYS = { yes: "Y", no: "N", first: "A", second: "B", either: "E", neither: "N", unknown: "?" };
+const SHORT_LABELS = { first: "Only the first", second: "Only the second" };
+const [LONG_LABEL, LONG_WORDS] = [20, 140];
 const STEP_KEYS = "1234567890";
 const GRAPHS = ["order", "habits"];
 const FEW_STEPS = 12;
@@ -100,14 +102,15 @@ function drawDialogue(task, run, question) {
       ? followingWords(run)
       : teachingWords(task, question);
   const surprised = isSwitched() || (run ? run.broken.length : task.surprising || task.resumed);
-  byId("dialogue").className = classes({ asking: question, surprised });
+  byId("dialogue").className = classes({ asking: question, surprised, wordy: words.length > LONG_WORDS });
   say("dialogue-title", title);
   say("sentence", words);
   say("footnote", footnote);
   // A question that outlasts an edit gets a new number, and keeps its buttons.
   keepChildren("answers", [question?.text, question?.labels], () =>
     (question?.answers ?? []).map((answer, index) => {
-      const label = question.labels[index];
+      const isLong = question.labels.some((one) => one.length > LONG_LABEL);
+      const label = (isLong && SHORT_LABELS[answer]) || question.labels[index];
       return keyed(label, ANSWER_KEYS[answer], () =>
         send(label, { verb: "answer", question: openQuestion()?.id, answer }),
       );

@@ -97,4 +97,5 @@ class Bridge:
                 request.reply(NO_REPLY)
 
     def _on_heartbeat(self, beat: Heartbeat) -> None:
-        self.stack.hear(beat.node, beat.problem, setup_of(beat) or {}, beat.leaving)
+        if beat.node:
+            self.stack.hear(beat.node, beat.problem, setup_of(beat) or {}, beat.leaving)
