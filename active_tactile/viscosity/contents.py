@@ -7,21 +7,25 @@ import numpy as np
 
 from active_tactile.hardware.shake import Shake
 from active_tactile.probing.reading import Contents
-from active_tactile.viscosity.detection import would_show
+from active_tactile.viscosity.detection import chance_of_hiding, knows_pose
 from active_tactile.viscosity.fit.features import RunValues
 from active_tactile.viscosity.physical_model import PhysicalModel
 from active_tactile.viscosity.quantities import WIDTH
 from active_tactile.viscosity.response import Array
+from active_tactile.viscosity.slosh_grid import FARTHEST_UPRIGHT_M
 from active_tactile.viscosity.weighing import Weighing
 
-# Contents are still only if any liquid up to this would have shown, in a container this narrow.
-STILL_FROM_CST, NARROWEST_CM = 500.0, 5.0
-_TRIED_CST = np.array([1, 10, 30, 100, 200, 300, 400, 500, 700, 1000, 1500, 2000, 3000])
-_SECONDS = 4
+# Contents are still only if a liquid this thick would have shown, but for this chance. A thinner
+# one hides far less often.
+STILL_FROM_CST, _MOST_HIDDEN = 500.0, 0.05
+_TRIED_CST = np.array([1, 10, 30, 100, 200, 300, 500, 700, 1000, 1500, 2000, 3000])
+_SIZES, _DISTANCES = 10, 4
+_DEPTHS_OVER_WIDTH = (4.0, 0.5)  # from a tall bottle's to a pan's
 _LEVEL = 0.5  # An axis within 30° of the vertical mostly spins the container.
 # The rocking's pull and its tilt cancel at g/ω², under 4 cm below the axis for any deep liquid.
 _NEAR_AXIS_M = 0.08
-_HOPELESS_CST = 30.0
+# A rig that would not have shown this much after this much shaking never will in a useful time.
+_HOPELESS_CST, _PATIENCE_S = 100.0, 20.0
 
 
 class Stillness(NamedTuple):
@@ -32,11 +36,6 @@ class Stillness(NamedTuple):
     settled: bool
 
 
-def hardest_state(model: PhysicalModel) -> Array:
-    """Of the liquids that must show, the one that shows least: the thickest and the smallest."""
-    return np.array([np.log10(STILL_FROM_CST), _seconds(model)[0]])
-
-
 def judge_stillness(
     model: PhysicalModel, run: RunValues, shakes: Sequence[Shake], weighing: Weighing
 ) -> Stillness:
@@ -45,19 +44,24 @@ def judge_stillness(
         return Stillness("empty", "nothing sloshes, and nothing but the container is weighed", True)
     if obstacle := _obstacle(model, run):
         return Stillness("", f"nothing sloshes, but {obstacle}", True)
-    shown_cst = _thickest_shown_cst(model, run, shakes)
-    wide = model.observation_model.second == WIDTH
-    liquid = f"a liquid of up to {shown_cst:g} cSt" if shown_cst else "no liquid"
-    shown = f"{liquid} would have shown" + wide * f" in a container {NARROWEST_CM:g} cm or wider"
+    long = sum(shake.period_s for shake in shakes) > _PATIENCE_S
+    if run.force_noise_n and not knows_pose(run):
+        cause = "nothing sloshes, but only a slow shake would show whether a liquid was driven"
+        return Stillness("", cause, long)
+    shown_cst = _thickest_shown_cst(model, run, shakes, weighing)
     if shown_cst >= STILL_FROM_CST:
-        empty = weighing.may_be_empty * "empty, "
-        kinds = f"the container may be {empty}brimful, or hold a solid, grains or a paste"
-        return Stillness("still", f"nothing sloshes, though {shown}: {kinds}", True)
-    remedy = "shake for longer or harder, or use a quieter sensor"
-    hopeless = shown_cst < _HOPELESS_CST and len(shakes) > 2
-    return Stillness(
-        "", f"nothing sloshes, but {bool(shown_cst) * 'only '}{shown}: {remedy}", hopeless
-    )
+        empty = "empty, " if weighing.may_be_empty else ""
+        cause = (
+            f"nothing sloshes, though a liquid of up to {shown_cst:g} cSt would have shown: the "
+            f"container may be {empty}brimful, or hold a solid, grains or a paste"
+        )
+        return Stillness("still", cause, True)
+    liquid = f"a liquid of over {shown_cst:g} cSt" if shown_cst else "even a thin liquid"
+    remedy = "hold it farther below the sensor, or use a quieter one"
+    if model.observation_model.second == WIDTH:
+        liquid, remedy = f"{liquid} in a narrow container", f"name its size, {remedy}"
+    cause = f"nothing sloshes, but {liquid} could have stayed unseen: {remedy}"
+    return Stillness("", cause, long and shown_cst < _HOPELESS_CST)
 
 
 def _obstacle(model: PhysicalModel, run: RunValues) -> str:
@@ -65,11 +69,11 @@ def _obstacle(model: PhysicalModel, run: RunValues) -> str:
     deep = not model.pipeline.band.shallow
     if run.is_ring_down:
         return "without the arm's motion it is not known whether anything stirred the container"
-    if not run.force_noise_n:
-        return deep * "this sensor may not feel so small a slosh: use a force-torque sensor"
-    if run.level < _LEVEL:
+    if deep and not run.force_noise_n:
+        return "this sensor may not feel so small a slosh: use a force-torque sensor"
+    if knows_pose(run) and run.level < _LEVEL:
         return "this joint only spins the container: rock it about a level axis"
-    if deep and abs(run.lever_m) < _NEAR_AXIS_M:
+    if knows_pose(run) and deep and abs(run.lever_m) < _NEAR_AXIS_M:
         return (
             "the container is too near the rocking axis for its liquid to be driven: hold it from "
             "above, and rock a joint that is 18 cm or more higher"
@@ -77,17 +81,25 @@ def _obstacle(model: PhysicalModel, run: RunValues) -> str:
     return ""
 
 
-def _seconds(model: PhysicalModel) -> Array:
-    low, high = model.observation_model.likely
-    return np.linspace(
-        NARROWEST_CM if model.observation_model.second == WIDTH else low, high, _SECONDS
-    )
-
-
-def _thickest_shown_cst(model: PhysicalModel, run: RunValues, shakes: Sequence[Shake]) -> float:
-    seconds = _seconds(model)
+def _thickest_shown_cst(
+    model: PhysicalModel, run: RunValues, shakes: Sequence[Shake], weighing: Weighing
+) -> float:
+    seconds, nearest_m = _possible_seconds(model, weighing), abs(run.lever_m)
+    # A container hangs beyond the hand, so its liquid is farther from the axis than the load.
+    farthest_m = nearest_m if model.pipeline.band.shallow else max(FARTHEST_UPRIGHT_M, nearest_m)
+    shares = (np.arange(_DISTANCES)[:, None, None] + 0.5) / _DISTANCES
     expected = model.observation_model.expected(np.log10(_TRIED_CST), seconds)
     poles = np.exp(expected.decay[-1]), np.exp(expected.resonance[-1])
-    # A container hangs beyond the hand, so it is at least as far from the axis as the whole load.
-    shown = would_show(run, shakes, *poles, model.mode_at(seconds).mass_kg, run.lever_m) >= 1
-    return float(_TRIED_CST[np.logical_and.accumulate(shown.all(axis=1))].max(initial=0))
+    distances_m = nearest_m + shares * (farthest_m - nearest_m)
+    hidden = chance_of_hiding(run, shakes, *poles, model.mode_at(seconds).mass_kg, distances_m)
+    shown = np.logical_and.accumulate(hidden.mean(axis=(0, 2)) <= _MOST_HIDDEN)
+    return float(_TRIED_CST[shown].max(initial=0))
+
+
+def _possible_seconds(model: PhysicalModel, weighing: Weighing) -> Array:
+    """Equally likely fills; or widths in cm, of containers that could hold what was weighed."""
+    observed, ends = model.observation_model, np.array(model.observation_model.likely)
+    if observed.second == WIDTH and len(weighing.volumes_ml):
+        volumes_ml = np.quantile(weighing.volumes_ml, [0.25, 0.75])
+        ends = np.cbrt(4 * volumes_ml / np.pi / _DEPTHS_OVER_WIDTH).clip(*ends)
+    return ends[0] * (ends[1] / ends[0]) ** ((np.arange(_SIZES) + 0.5) / _SIZES)

@@ -1,6 +1,7 @@
 """The meter of a physical model: what a container holds, how much, and how thick it is."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -12,20 +13,19 @@ from active_tactile.inference import POLICIES
 from active_tactile.inference.arrays import as_vector
 from active_tactile.inference.belief import Marginal
 from active_tactile.probing import ActionSpace, Choice, Estimate, Reading
-from active_tactile.viscosity import estimates, policy
+from active_tactile.viscosity import estimates
 from active_tactile.viscosity.checks import MEASURABLE_FILLS, causes_of, notes_of
-from active_tactile.viscosity.contents import Stillness, hardest_state, judge_stillness
+from active_tactile.viscosity.choosing import Chooser
+from active_tactile.viscosity.contents import Stillness, judge_stillness
 from active_tactile.viscosity.fit.features import RunValues
 from active_tactile.viscosity.physical_model import PhysicalModel
 from active_tactile.viscosity.posterior import Posterior
 from active_tactile.viscosity.quantities import FILL, VISCOSITY
 from active_tactile.viscosity.shakes import candidates
-from active_tactile.viscosity.tilt import TiltLimit, resonances_of
+from active_tactile.viscosity.slosh_grid import resonances_of
 from active_tactile.viscosity.weighing import KNOWN_NAMES, Weighing, weigh
 
-# Only free ringing is beyond a rig's reach, so the fit's checks need a rest of this length, or of
-# two decay times if that is less.
-_RINGING_S = 1.5
+_OF_POSE = ("level", "level_std", "lever_m", "sensor_m")
 
 
 class PhysicalMeter:
@@ -50,7 +50,8 @@ class PhysicalMeter:
         self._weighing = Weighing(np.empty(0))
         self._posterior = Posterior(model.observation_model, fill, None)
         self._stillness: Stillness | None = None
-        self._tilt = TiltLimit(model)
+        self._doubts: tuple[str, ...] = ()
+        self._chooser = Chooser(model, self._posterior.best, fill is not None)
         self.quantities = (VISCOSITY, model.observation_model.second)
         self.space = candidates(resonances_of(model))
 
@@ -59,6 +60,8 @@ class PhysicalMeter:
         spreads = run.decay_std_per_s, run.log_resonance_std
         if min(run.resonance_hz, *spreads) <= 0 or abs(run.correlation) > 1:
             raise InputError("the observation is not one of `run` features")
+        if self._run and 0 < self._run.level_std < run.level_std:  # A slow shake is long past.
+            run = run._replace(**{name: getattr(self._run, name) for name in _OF_POSE})
         self._shakes.append(shake)
         self._run, model = run, self._model
         self._weighing = weigh(run, self._known, self._shakes[0].period_s)
@@ -66,12 +69,17 @@ class PhysicalMeter:
         self._stillness = (
             None if run.sloshes else judge_stillness(model, run, self._shakes, self._weighing)
         )
+        self._doubts = causes_of(model, run, self._posterior)
+        self._chooser = Chooser(model, self._posterior.best, self._fill is not None)
+        if not run.is_ring_down:
+            done, trusted = tuple(self._shakes), not self._doubts
+            self._chooser = replace(self._chooser, done=done, run=run, trusted=trusted)
         vars(self).pop("reading", None)
 
     @cached_property
     def reading(self) -> Reading:
         model, run, posterior, still = self._model, self._run, self._posterior, self._stillness
-        doubts = causes_of(model, run, posterior) if run else ()
+        doubts = self._doubts
         if still:
             found = [Estimate.unknown(VISCOSITY)]
             contents = "" if doubts else still.contents
@@ -96,43 +104,20 @@ class PhysicalMeter:
         )
 
     def safe(self, space: ActionSpace, made: Sequence[Shake]) -> ActionSpace:
-        if not space.unbounded:  # These were recorded, and will move nothing.
-            return space
-        trusted = not (self._run and self._run.sloshes and self.reading.causes)
-        return self._tilt.safe(space, made, self._run if trusted else None, self._shakes)
+        return self._chooser.safe(space, made)
 
     def choose(self, space: ActionSpace, seconds_left: float) -> Choice:
-        gentlest = min(space.shakes, key=lambda one: (one.frequency_hz, one.amplitude_rad))
-        shakes = self.safe(space, self._shakes).shakes or (gentlest,)
-        unchecked = bool(self._shakes) and max(s.rest_s for s in self._shakes) < self._ringing_s()
-        if unchecked:
-            shakes = tuple(s for s in shakes if s.rest_s >= self._ringing_s()) or shakes
-        ratings = self._rate(shakes)
-        index, reason = (
-            ratings.per_second.argmax(),
-            "it should tell most for the time that it takes",
-        )
+        shakes, ratings = self._chooser.rate(space)
+        shake = shakes[ratings.per_second.argmax()]
+        reason = "it should tell most for the time that it takes"
         if self._at_random:
             rng = np.random.default_rng([self._seed, len(self._shakes)])
-            index, reason = rng.integers(len(shakes)), "it was drawn at random"
+            shake, reason = shakes[rng.integers(len(shakes))], "it was drawn at random"
         frequencies_hz, groups = np.unique([s.frequency_hz for s in shakes], return_inverse=True)
         nats = np.zeros(len(frequencies_hz))
         np.maximum.at(nats, groups, ratings.nats)
-        enough = self._stillness.settled if self._stillness else ratings.enough and not unchecked
-        curve = tuple(frequencies_hz.tolist()), tuple(nats.tolist())
-        return Choice(shakes[index], reason, enough, *curve)
-
-    def _rate(self, shakes: tuple[Shake, ...]) -> policy.Ratings:
-        model, run = self._model, self._run
-        if run is None or run.is_ring_down:
-            return policy.rate_first(model, shakes)
-        state = self._posterior.best if run.sloshes else hardest_state(model)
-        state = np.array([np.clip(state[0], -0.5, 3.5), state[1]])
-        return policy.rate(model, state, run, self._shakes, shakes, self._fill is not None)
-
-    def _ringing_s(self) -> float:
-        run = self._run
-        return min(_RINGING_S, 2 / max(run.decay_per_s, 1)) if run and run.sloshes else 0.0
+        enough = self._stillness.settled if self._stillness else ratings.enough
+        return Choice(shake, reason, enough, tuple(frequencies_hz.tolist()), tuple(nats.tolist()))
 
     def _weighed_fill(self) -> Marginal | None:
         capacity_m3, volumes_ml = self._model.volume_m3, self._weighing.volumes_ml

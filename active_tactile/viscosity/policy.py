@@ -2,8 +2,8 @@
 
 import cmath
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy.constants import g
@@ -16,8 +16,8 @@ from active_tactile.viscosity.planner import Guess, covariances
 from active_tactile.viscosity.quantities import FILL
 from active_tactile.viscosity.response import Array
 
-# Ten cycles of the slosh more would narrow the intervals by under a tenth.
-ENOUGH_NATS_A_CYCLE = 0.01
+# Five seconds more would narrow the viscosity's interval by under a tenth.
+ENOUGH_NATS_PER_S = 0.02
 # Charged to each shake. Without it the greedy choice is always the shortest, which a longer beats.
 # `python -m benchmarks.viscosity tuning` compares other values.
 OVERHEAD_CYCLES = 2.0
@@ -25,14 +25,14 @@ OVERHEAD_CYCLES = 2.0
 _SECOND_WEIGHT = 2.0
 _PRIOR_STDS = np.array([1.0, 0.3])
 # Before the first shake: the pads' noise in radians, and a UR5e's with a cup held from above.
-_USUAL_NOISE_RAD, _USUAL_NOISE_NM, _USUAL_DISTANCE_M = 5e-4, 2.7e-4, 0.25
+_USUAL_NOISE_RAD, _USUAL_NOISE_NM = 5e-4, 2.7e-4
+_USUAL_DISTANCE_M, _USUAL_ARM_M = 0.25, 0.15  # of the liquid below the axis, and below the sensor
 # Log10 cSt, and the way from the lowest likely fill or width to the highest, on a log scale.
 _FIRST_GUESSES = [(0.5, 0.17), (0.5, 0.8), (1.5, 0.5), (2.5, 0.8), (3.0, 0.4)]
 _APART = np.array([0.05, 0.04])
 
 
-@dataclass(frozen=True, eq=False)
-class Ratings:
+class Ratings(NamedTuple):
     """For each candidate: the Fisher information that it adds in a second, and the nats in all."""
 
     per_second: Array
@@ -74,13 +74,13 @@ def rate(
 
     # The model's own errors are the same after any shake, and would only blunt the comparison.
     loss = np.einsum("kii,i->k", of_states(fits), [1, _SECOND_WEIGHT**2])
-    left = np.linalg.slogdet(of_states(fits * np.outer(real, real) + floor))[1]
+    left = np.log(of_states(fits * np.outer(real, real) + floor)[:, 0, 0])
     cycles = np.array([shake.period_s for shake in candidates]) / cycle_s
     nats = np.maximum(left[0] - left[1:], 0) / 2
     return Ratings(
         (1 / loss[1:] - 1 / loss[0]) / (cycles + OVERHEAD_CYCLES) / cycle_s,
         nats,
-        bool((nats / cycles).max() < ENOUGH_NATS_A_CYCLE),
+        bool((nats / cycles / cycle_s).max() < ENOUGH_NATS_PER_S),
     )
 
 
@@ -104,5 +104,6 @@ def _guess(
         return Guess(decay, resonance_hz, noise_rad, wave=wave or None)
     mode = model.mode_at(state[1])
     noise_nm = (run and run.torque_noise_nm) or _USUAL_NOISE_NM
+    noise_nm *= _USUAL_DISTANCE_M / _USUAL_ARM_M
     noise_rad = noise_nm * mode.rad_s**2 / (mode.mass_kg * g**2)
     return Guess(decay, resonance_hz, float(noise_rad), _USUAL_DISTANCE_M / g)

@@ -6,18 +6,27 @@ from functools import lru_cache
 
 import numpy as np
 
+from active_tactile.hardware.arm.limits import MAX_FREQUENCY_HZ
 from active_tactile.hardware.ceiling import Ceiling
 from active_tactile.hardware.shake import Shake
 from active_tactile.probing.space import ActionSpace
 from active_tactile.viscosity.fit.unknowns import Band
 
 SMALLEST_SHAKE_RAD = 0.0012  # The arm's guards need a peak of 1 mrad.
-_FASTEST_HZ = 5.0
 # In units of the container's middle resonance. Shallow liquid is often best driven off it.
 _SHALLOW_FREQUENCIES = np.array([0.3, 0.5, 0.7, 0.9, 1.1, 1.35, 1.65, 2.0, 2.5])
-_DEEP_STEP_HZ, _DEEP_AMPLITUDE_RAD = 0.25, 0.02  # which the ceiling and the tilt's limit lower
-_TOKEN = Shake(0.9, 0.002, 1.5, fade_s=0.75)
+_DEEP_STEP_HZ, _DEEP_AMPLITUDE_RAD = 0.25, 0.04  # which the ceiling and the tilt's limit lower
+_SLOW = Shake(0.5, 0.015, 2.0, fade_s=1.0)
 _DEEP_RESTS_S = (0.5, 1.5, 4.0)
+# Duration, rest and fade. A sharp stop lets a thick liquid ring, and a smooth one stirs few others.
+_DEEP_TIMINGS_S = [
+    *((0.5, rest_s, 0.25) for rest_s in _DEEP_RESTS_S),
+    *((1.0, rest_s, 0.5) for rest_s in _DEEP_RESTS_S),
+    (1.0, 0.5, 0.25),
+    (2.5, 0.5, 0.5),
+    (2.5, 1.5, 0.25),
+    (5.0, 0.5, 0.5),
+]
 
 
 @lru_cache(maxsize=16)
@@ -25,15 +34,23 @@ def candidates(band: Band) -> ActionSpace:
     """For a container whose resonance is in this band."""
     if band.shallow:
         scale = round(4 * math.sqrt(band.low_hz * band.high_hz)) / 4
-        frequencies_hz = np.unique((scale * _SHALLOW_FREQUENCIES).clip(max=_FASTEST_HZ).round(2))
+        frequencies_hz = np.unique(
+            (scale * _SHALLOW_FREQUENCIES).clip(max=MAX_FREQUENCY_HZ).round(2)
+        )
         levels = frequencies_hz, (0.015, 0.035, 0.075), (1.0, 2.0, 4.0, 7.0), (0.5, 2.5, 7.0)
         return ActionSpace(ActionSpace.product(*levels, fade_s=0.5).shakes, unbounded=True)
-    ends = np.array([0.85 * band.low_hz, min(1.1 * band.high_hz, _FASTEST_HZ)]) // _DEEP_STEP_HZ
+    ends = (
+        np.array([0.85 * band.low_hz, min(1.1 * band.high_hz, MAX_FREQUENCY_HZ)]) // _DEEP_STEP_HZ
+    )
     frequencies_hz = _DEEP_STEP_HZ * np.arange(ends[0], ends[1] + 1)
-    levels = frequencies_hz, (_DEEP_AMPLITUDE_RAD,), (0.5, 1.0, 2.5), _DEEP_RESTS_S
-    # A run can only listen to a ringing liquid in the rest of a shake, so one hardly stirs it.
-    tokens = (replace(_TOKEN, rest_s=rest_s) for rest_s in _DEEP_RESTS_S)
-    return ActionSpace((*ActionSpace.product(*levels, fade_s=0.25).shakes, *tokens), unbounded=True)
+    fast = (
+        Shake(frequency_hz, _DEEP_AMPLITUDE_RAD, *timing_s)
+        for frequency_hz in frequencies_hz.tolist()
+        for timing_s in _DEEP_TIMINGS_S
+    )
+    # A slow shake hardly stirs the liquid, so a run can listen on. It shows how the load hangs.
+    slow = (replace(_SLOW, rest_s=rest_s) for rest_s in _DEEP_RESTS_S)
+    return ActionSpace((*fast, *slow), unbounded=True)
 
 
 # Like those that the policy chooses. A thin liquid needs small waves, and a thick one a hard drive.

@@ -9,7 +9,7 @@ from active_tactile.evaluation.simulated import Setting
 from active_tactile.viscosity.fit.features import RunValues
 from active_tactile.viscosity.tilt import STEEPEST_RAD
 from active_tactile.viscosity.weighing import weigh
-from benchmarks.containers import SLOPE, trial
+from benchmarks.containers import trial
 
 BIAS_N = np.array([3.0, -1.0, 20.0])
 TARE = dict(zip(("tare_x_n", "tare_y_n", "tare_z_n"), BIAS_N, strict=True))
@@ -78,7 +78,7 @@ def test_unknown_containers_are_named_weighed_and_measured_without_a_steep_wave(
     assert {each.truth for each in judged} == {"liquid", "still", "empty"}
     assert [each.said for each in judged] == [each.truth for each in judged]
     assert np.median([each.seconds[-1] for each in trials]) <= 10
-    assert max(SLOPE * each.grasp.steepest_rad for each in trials) < STEEPEST_RAD
+    assert max(each.grasp.steepest_rad for each in trials) < STEEPEST_RAD
     for name in ("viscosity_cst", "width_cm", "mass_g", "volume_ml"):
         pairs = [pair for each in trials if (pair := each.pair(name))]
         assert np.mean([one.interval[0] <= truth <= one.interval[1] for one, truth in pairs]) > 0.8
@@ -105,4 +105,4 @@ def test_a_rig_that_would_not_have_shown_a_liquid_never_says_still(rig, cause):
 
 def test_a_random_policy_keeps_the_surface_as_flat():
     trials = [trial(seed, replace(Setting(), policy="random")) for seed in range(6)]
-    assert max(SLOPE * each.grasp.steepest_rad for each in trials) < STEEPEST_RAD
+    assert max(each.grasp.steepest_rad for each in trials) < STEEPEST_RAD

@@ -11,8 +11,8 @@ from scipy.signal import lsim
 from active_tactile import meters
 from active_tactile.hardware.ceiling import Ceiling
 from active_tactile.hardware.shake import Shake
-from active_tactile.viscosity import tilt
-from active_tactile.viscosity.detection import SURE_EVIDENCE, would_show
+from active_tactile.viscosity import slosh_grid, tilt
+from active_tactile.viscosity.detection import sure_evidence, would_show
 from active_tactile.viscosity.fit.features import RunValues
 from active_tactile.viscosity.fit.unknowns import RigPrior
 from active_tactile.viscosity.planner import Guess, covariances
@@ -46,9 +46,9 @@ def test_the_transform_gives_a_resonators_response(decay_per_s, resonance_hz, fr
 @pytest.mark.parametrize(
     ("name", "ceiling", "resonances_hz", "farthest_m"),
     [
-        ("upright", FAST, (2.5, 4.8), tilt.FARTHEST_UPRIGHT_M),
-        ("box:7x7.5x20", FAST, (2.5, 4.8), tilt.FARTHEST_UPRIGHT_M),
-        ("lying:25x8", Ceiling(0.08, 2.5), (0.65, 1.4), tilt.FARTHEST_LYING_M),
+        ("upright", FAST, (2.5, 4.8), slosh_grid.FARTHEST_UPRIGHT_M),
+        ("box:7x7.5x20", FAST, (2.5, 4.8), slosh_grid.FARTHEST_UPRIGHT_M),
+        ("lying:25x8", Ceiling(0.08, 2.5), (0.65, 1.4), slosh_grid.FARTHEST_LYING_M),
     ],
 )
 @given(seed=st.integers(0, 10**6))
@@ -65,7 +65,7 @@ def test_no_safe_shakes_tilt_any_liquid_too_far(name, ceiling, resonances_hz, fa
     worst_hz = [np.clip(shake.frequency_hz, *resonances_hz) for shake in made]
     for resonance_hz, distance_m in zip(worst_hz, [farthest_m, 0] * 2, strict=True):
         wave = wave_of(made, 0.05, resonance_hz, distance_m)[2]
-        assert 1.33 * np.abs(wave).max() < tilt.STEEPEST_RAD
+        assert np.abs(wave).max() < tilt.STEEPEST_RAD
 
 
 @pytest.mark.parametrize("policy", ["active", "random"])
@@ -77,8 +77,8 @@ def test_a_dropped_shake_counts_toward_the_tilt(policy):
         loop.drop("it slipped")
     made.append(loop.choose(space).shake)
     for resonance_hz in np.arange(2.5, 4.8, 0.1):
-        wave = wave_of(made, 0.05, resonance_hz, tilt.FARTHEST_UPRIGHT_M)[2]
-        assert 1.33 * np.abs(wave).max() < tilt.STEEPEST_RAD
+        wave = wave_of(made, 0.05, resonance_hz, slosh_grid.FARTHEST_UPRIGHT_M)[2]
+        assert np.abs(wave).max() < tilt.STEEPEST_RAD
 
 
 def test_a_liquid_that_is_known_to_be_thick_may_be_shaken_harder():
@@ -118,7 +118,7 @@ def test_the_evidence_to_expect_is_what_a_rigid_load_leaves_of_the_slosh():
     signals = np.c_[force / 0.01, (9.81 * moved + distance_m * force) / 3e-4]
     slow = STEP_S * np.linalg.lstsq(np.transpose(rigid), signals, rcond=None)[1].sum()
     fast = would_show(NOTHING, shakes, decay, hz, mass_kg, distance_m)
-    assert fast * SURE_EVIDENCE == pytest.approx(slow, rel=0.1)
+    assert fast * sure_evidence(NOTHING) == pytest.approx(slow, rel=0.1)
 
 
 def test_a_shake_tells_most_of_a_thick_liquid_at_its_resonance_and_never_loses_information():

@@ -1,0 +1,81 @@
+"""Which shakes are safe after the run so far, and which of them to make next."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from active_tactile.hardware.ceiling import SLOW_HZ
+from active_tactile.hardware.shake import Shake
+from active_tactile.probing import ActionSpace
+from active_tactile.viscosity import policy
+from active_tactile.viscosity.detection import knows_pose, search_gains, shown_on
+from active_tactile.viscosity.fit.features import RunValues
+from active_tactile.viscosity.physical_model import PhysicalModel
+from active_tactile.viscosity.response import Array
+from active_tactile.viscosity.slosh_grid import grid_of
+from active_tactile.viscosity.tilt import safe_shakes, still_possible
+
+# Only free ringing is beyond a rig's reach, so the fit's checks need a rest of this length, or of
+# two decay times if that is less.
+_RINGING_S = 1.5
+# A sharper shake would set thin liquids ringing that are too small to rule out, and whose waves
+# would then limit all later shakes.
+_SMOOTH_FADE_S = 0.5
+_FAINT_EVIDENCE = 300.0  # Above it, the fit's own errors say better what is still possible.
+_PLANNED_LOG10_CST = (-0.5, 3.5)
+
+
+@dataclass(frozen=True, eq=False)
+class Chooser:
+    """`run` is of the shakes `done`, and `state` the likeliest. It may not be `trusted`."""
+
+    model: PhysicalModel
+    state: Array
+    fill_known: bool
+    done: tuple[Shake, ...] = ()
+    run: RunValues | None = None
+    trusted: bool = False
+
+    def safe(self, space: ActionSpace, made: Sequence[Shake]) -> ActionSpace:
+        if not space.unbounded:  # These were recorded, and will move nothing.
+            return space
+        grid, run, possible, ringing_rad = grid_of(self.model), self.run, np.array(True), np.inf
+        if run and self.trusted:
+            possible = still_possible(grid, run, self._shown)
+            if run.sloshes and grid.shallow and len(made) == len(self.done):
+                ringing_rad = run.wave_rad  # Steep waves die sooner than linear ones.
+        return safe_shakes(grid, space, made, possible, ringing_rad)
+
+    def rate(self, space: ActionSpace) -> tuple[tuple[Shake, ...], policy.Ratings]:
+        """The shakes that are safe and give the run what it lacks, and their ratings."""
+        gentlest = min(space.shakes, key=lambda one: (one.frequency_hz, one.amplitude_rad))
+        shakes, run = self.safe(space, self.done).shakes or (gentlest,), self.run
+        if needed := self._need():
+            shakes = tuple(filter(needed, shakes)) or shakes
+        if run and run.sloshes:
+            state = np.array([self.state[0].clip(*_PLANNED_LOG10_CST), self.state[1]])
+            ratings = policy.rate(self.model, state, run, self.done, shakes, self.fill_known)
+            return shakes, ratings._replace(enough=ratings.enough and not needed)
+        if grid_of(self.model).shallow and not run:
+            return shakes, policy.rate_first(self.model, shakes)
+        gains = search_gains(grid_of(self.model), run, self._shown, self.done, shakes)
+        # A run has few shakes, so the longer the search, the more each must bring.
+        costs_s = [shake.period_s + len(self.done) + 1 for shake in shakes]
+        return shakes, policy.Ratings(gains / costs_s, np.log(2) * gains)
+
+    def _need(self) -> Callable[[Shake], bool] | None:
+        run = self.run
+        if run and run.sloshes:
+            rest_s = min(_RINGING_S, 2 / max(run.decay_per_s, 1))
+            rested = any(shake.rest_s >= rest_s for shake in self.done)
+            return None if rested else lambda shake: shake.rest_s >= rest_s
+        if run and run.force_noise_n and not knows_pose(run):
+            return lambda shake: shake.frequency_hz < SLOW_HZ
+        return lambda shake: shake.fade_s >= _SMOOTH_FADE_S
+
+    @cached_property
+    def _shown(self) -> Array:
+        faint = self.run and self.run.slosh_evidence < _FAINT_EVIDENCE
+        return shown_on(grid_of(self.model), self.run if faint else None, self.done)

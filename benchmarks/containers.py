@@ -1,0 +1,227 @@
+"""Contents, amount and thickness of unknown upright containers, in closed loop on the simulator.
+
+python -m benchmarks.containers PART [--runs N] [--seed N]
+"""
+
+import argparse
+import itertools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from active_tactile import meters
+from active_tactile.evaluation.simulated import Setting, SimulatedRun, closed_loop
+from active_tactile.hardware.ceiling import Ceiling
+from active_tactile.hardware.shake import Shake
+from active_tactile.probing import Estimate
+from active_tactile.sensors.tare import Tare, as_known
+from active_tactile.sensors.wrench import Wrench
+from active_tactile.simulation.conditions import Conditions
+from active_tactile.simulation.rig import SimulatedGrasp
+from active_tactile.viscosity.containers import parse_container
+from active_tactile.viscosity.modes import slosh_modes
+from benchmarks.markdown import table
+
+SEED = 7_000_000  # Development used seeds below this.
+TUNING_SEED = 1_000_000
+CEILING = Ceiling(frequency_hz=5.0)  # a real rig's, raised to 5 Hz: at most 1.9 rad/s²
+HOLD_S = 0.2  # The arm holds its pose this long before each fast shake.
+MODEL = meters.open_container("upright")
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    grasp: SimulatedGrasp
+    run: SimulatedRun
+
+    @property
+    def truth(self) -> str:
+        return self.grasp.conditions.contents.replace("solid", "still")
+
+    @property
+    def said(self) -> str:
+        return self.run.readings[-1].contents
+
+    @property
+    def seconds(self) -> list[float]:
+        return [s + HOLD_S * count for count, s in enumerate(self.run.seconds, 1)]
+
+    @property
+    def contents_s(self) -> float:
+        """When the contents were named, for good."""
+        unsure = [i for i, one in enumerate(self.run.readings) if one.contents != self.said]
+        return self.seconds[max(unsure, default=-1) + 1] if self.said else np.inf
+
+    def pair(self, name: str) -> tuple[Estimate, float] | None:
+        """An estimate that was given without a flag, and its truth."""
+        grasp, estimate = self.grasp, self.run.readings[-1].estimates.get(name)
+        truths = {
+            "viscosity_cst": self.run.viscosity_cst,
+            "mass_g": 1e3 * grasp.contents_kg,
+            "volume_ml": 1e6 * grasp.contents_m3,
+            "width_cm": 100 * grasp.draw.bottle.round_width_m,
+        }
+        return (estimate, truths[name]) if self.said and estimate and estimate.value >= 0 else None
+
+
+def trial(seed: int, setting: Setting, tare_age_s: float = 10.0, **rig: Any) -> Trial:
+    """Two in three are round, and one in five is still or empty. Its own mass is given."""
+    rng = np.random.default_rng([seed, 97])
+    width, across, height = rng.uniform([5, 5, 12], [11, 11, 25]).round(1)
+    name = f"upright:{width}x{height}" if rng.random() < 2 / 3 else f"box:{width}x{across}x{height}"
+    viscosity_cst, empty_kg, film = np.exp(
+        rng.uniform(*np.log([[1, 0.015, 0.001], [1500, 0.3, 0.015]]))
+    )
+    drawn = {
+        "contents": str(rng.choice(["liquid", "solid", "empty"], p=[0.8, 0.1, 0.1])),
+        "below_axis_m": rng.uniform(0.18, 0.32),
+        "empty_kg": empty_kg,
+        "density": rng.uniform(850, 1270),
+        "film_ratio": film,
+    }
+    fill, grasps = rng.uniform(0.3, 0.85), []
+    # The drawn distance is that of the sloshing mass, and the rig's that of the liquid's centre.
+    mode = slosh_modes(parse_container(name), fill)[0]
+    drawn["below_axis_m"] += float(mode.height_m - mode.level_m / 2)
+
+    def known(grasp: SimulatedGrasp) -> dict[str, float]:
+        grasps.append(grasp)
+        if grasp.conditions.sensor != "wrist" or grasp.conditions.wrist == "panda":
+            return {}
+        samples = grasp.empty_hand(tare_age_s)
+        tare = Tare.of(
+            Wrench(), list(zip(samples.frame_stamps_ns, samples.channels, strict=True)), []
+        )
+        age_s = -tare.stamp_ns / 1e9
+        return as_known(tare.force_n, tare.std_n, age_s, 0) | {"empty_g": 1e3 * empty_kg}
+
+    setting = replace(
+        setting,
+        conditions=Conditions.holding(name, **drawn | rig),
+        ceiling=CEILING,
+        viscosity_cst=viscosity_cst,
+        fill=fill,
+        known=known,
+    )
+    run = closed_loop(MODEL, setting, seed)
+    return Trial(grasps[0], run)
+
+
+def _pairs(trials: Sequence[Trial], name: str) -> np.ndarray:
+    """Rows of the value, the interval's ends and the truth."""
+    pairs = filter(None, (each.pair(name) for each in trials))
+    return np.reshape([(one.value, *one.interval, truth) for one, truth in pairs], (-1, 4))
+
+
+def _median(values: Any, form: str) -> str:
+    return format(np.median(values), form) if len(values) else ""
+
+
+def _held(rows: np.ndarray) -> str:
+    held = (rows[:, 1] <= rows[:, 3]) & (rows[:, 3] <= rows[:, 2])
+    return f"{held.mean():.1%}" if len(rows) else ""
+
+
+def squared_errors(trials: Sequence[Trial]) -> np.ndarray:
+    """In log10 cSt, of liquids from 50 cSt up. No answer counts as an error of a factor of 3."""
+    thick = [each for each in trials if each.truth == "liquid" and each.run.viscosity_cst >= 50]
+    found = [each.pair("viscosity_cst") for each in thick]
+    return np.log10([pair[0].value / pair[1] if pair else 3 for pair in found]) ** 2
+
+
+def summary(trials: Sequence[Trial]) -> dict[str, str]:
+    liquids = [each for each in trials if each.truth == "liquid"]
+    thin = [each for each in liquids if each.run.viscosity_cst < 500]
+    judged = thin + [each for each in trials if each.truth != "liquid"]
+    viscosity, volume, width = (
+        _pairs(liquids, n) for n in ("viscosity_cst", "volume_ml", "width_cm")
+    )
+    mass, thick = _pairs(trials, "mass_g"), viscosity[viscosity[:, 3] >= 50]
+    mass_errors = np.abs(mass[:, 0] - mass[:, 3])
+    wrong = [each for each in judged if each.said not in ("", each.truth)]
+    right = np.mean([each.said == each.truth for each in judged])
+    solids = [each.said == "still" for each in trials if each.truth == "still"]
+    return {
+        "Robot time, median": _median([each.seconds[-1] for each in trials], ".1f") + " s",
+        "Until the contents are named": _median([t.contents_s for t in trials], ".1f") + " s",
+        "Contents right, liquids over 500 cSt aside": f"{right:.1%}",
+        "Contents wrong": f"{len(wrong) / len(judged):.1%}",
+        "Solids called still": f"{sum(solids)} of {len(solids)}",
+        "Liquids under 500 cSt called still": str(sum(each.said == "still" for each in thin)),
+        "Viscosity from 50 cSt up: median factor": _median(
+            np.exp(np.abs(np.log(thick[:, 0] / thick[:, 3]))), ".2f"
+        ),
+        "Its median interval": _median(thick[:, 2] / thick[:, 1], ".2f"),
+        "Viscosity intervals that hold": _held(viscosity),
+        "Width: median error": _median(np.abs(width[:, 0] / width[:, 3] - 1), ".1%"),
+        "Width intervals that hold": _held(width),
+        "Mass: median error, g": _median(mass_errors, ".1f"),
+        "The same, over 5 g or 3%": _median(mass_errors / np.maximum(5, 0.03 * mass[:, 3]), ".2f"),
+        "Mass intervals that hold": _held(mass),
+        "Volume: median interval": _median(volume[:, 2] / np.maximum(volume[:, 1], 1), ".2f"),
+        "Volume intervals that hold": _held(volume),
+        "Steepest surface, rad": f"{max(each.grasp.steepest_rad for each in trials):.3f}",
+    }
+
+
+def _side_by_side(cases: dict[str, Callable[[int], Trial]], seeds: range) -> str:
+    columns = [summary(list(map(case, seeds))) for case in cases.values()]
+    return table(["", *cases], [[name, *(each[name] for each in columns)] for name in columns[0]])
+
+
+def usual(seeds: range) -> str:
+    return _side_by_side({"UR5e": partial(trial, setting=Setting())}, seeds)
+
+
+def rigs(seeds: range) -> str:
+    cases: dict[str, dict[str, Any]] = {
+        "Tare 60 s old": {"tare_age_s": 60},
+        "From the side": {"grasp": "side", "below_axis_m": 0.0},
+        "UR10e": {"wrist": "ur10e"},
+        "Panda's joint": {"wrist": "panda"},
+        "SDH pads": {"sensor": "sdh"},
+    }
+    runs = {name: partial(trial, setting=Setting(), **rig) for name, rig in cases.items()}
+    return _side_by_side(runs, seeds)
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """These frequencies in turn, each shake as large as the ceiling and the tilt's limit allow.
+
+    It cannot know the liquid, so that limit is the one for any liquid.
+    """
+
+    frequencies_hz: tuple[float, ...]
+    duration_s: float
+    rest_s: float
+
+    def __call__(self, _: int) -> list[Shake]:
+        meter, made = meters.open_meter(MODEL), []
+        for frequency_hz in itertools.islice(itertools.cycle(self.frequencies_hz), 20):
+            wanted = (Shake(frequency_hz, 0.02, self.duration_s, self.rest_s, 0.25),)
+            space = replace(meter.space, shakes=wanted).within(CEILING)
+            made += meter.safe(space, made).shakes
+        return made
+
+
+def policies(seeds: range) -> str:
+    raise NotImplementedError
+
+
+def main() -> None:
+    parts = {"usual": (usual, 500), "rigs": (rigs, 100), "policies": (policies, 200)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", choices=parts)
+    parser.add_argument("--runs", type=int, help="for each column")
+    parser.add_argument("--seed", type=int, default=SEED)
+    arguments = parser.parse_args()
+    part, runs = parts[arguments.part]
+    print(part(range(arguments.seed, arguments.seed + (arguments.runs or runs))))
+
+
+if __name__ == "__main__":
+    main()
