@@ -133,8 +133,7 @@ class RunFeatures(FeaturePipeline):
 
 
 def _from_version_1(constants: Mapping[str, Any]) -> dict[str, Any]:
-    """It held the logarithm of the eddies' loss, and lacked some unknowns, which stay at 0."""
+    """It held the logarithm of the bores' loss, and lacked some unknowns, which stay at 0."""
     log_eddies, *trends, spread = map(float, constants["log_eddies"])
-    eddies = np.exp(min(log_eddies, 10)) * np.array([1, *trends, np.expm1(min(spread, 3))])
-    added = ["contact_line_rad_per_s", "softening_per_rad2", "reach_s2", "second_tap", "fourth_tap"]
-    return {**constants, "eddies_per_s_rad": eddies, **dict.fromkeys(added, (0, 0, 0, HELD))}
+    bores = np.exp(min(log_eddies, 10)) * np.array([1, *trends, np.expm1(min(spread, 3))])
+    return {**dict.fromkeys(UNKNOWNS, (0, 0, 0, HELD)), **constants, "bores_per_s_rad": bores}

@@ -3,11 +3,12 @@
 The surface is η = Σ aₙ cos nx and the flow u = Σ bₙ sin nx, in radians of equivalent tilt. They
 obey the Boussinesq equations, cut to a few modes, with ω the resonance and φ the felt tilt:
 
-    aₙ′ = −nω (bₙ + ε(ηu)ₙ),   bₙ′ = nωDₙ (aₙ − cₙφ + ε(u²/2)ₙ) − 2(γ√n + κn²|b| + πf/4|b|) bₙ.
+    aₙ′ = −nω (bₙ + ε(ηu)ₙ),   bₙ′ = nωDₙ (aₙ − cₙφ + ε(u²/2)ₙ) − 2Γₙbₙ,
+    Γₙ = γ√n + (κ + βn²)|b| + πf / 4|b|.
 
-Dₙ = tanh(nkH) / (n tanh kH) is dispersion, and cₙ is 1/n² for odd n. The three losses are linear
-(γ), eddies (κ) and friction at the contact line (f): a wave of size A loses γA + 0.85κA² + f in a
-second. Deep liquid has no steepening ε; its first mode softens instead, by −ωσa₁³ in b₁′.
+Dₙ = tanh(nkH) / (n tanh kH) is dispersion, and cₙ is 1/n² for odd n. The losses are linear (γ),
+eddies (κ), bores (β) and friction at the contact line (f): a wave of size A loses γA + f +
+0.85(κ + β)A² in a second. Deep liquid has no steepening ε; it softens instead, by −ωσa₁³ in b₁′.
 
 numba compiles the loops over time, which a fit runs some hundreds of times within one frame.
 """
@@ -55,7 +56,8 @@ def slosh(tanks: Array, starts: Array, arm: Array, step_s: float) -> tuple[Array
     turn, strength, coupling = np.empty((4, MODES)), np.empty((2, MODES)), np.zeros(MODES)
     state, middle, change = np.empty((2, MODES)), np.empty((2, MODES)), np.empty((2, MODES))
     for tank in range(len(tanks)):
-        decay, omega, depth, steepening, eddies, friction, softening, lever, play = tanks[tank]
+        decay, omega, depth, steepening, bores, eddies, friction = tanks[tank, :7]
+        softening, lever, play = tanks[tank, 7:]
         for i in range(MODES):
             n = i + 1
             coupling[i] = n % 2 / n**2
@@ -78,13 +80,13 @@ def slosh(tanks: Array, starts: Array, arm: Array, step_s: float) -> tuple[Array
             if step == steps - 1:
                 break
             tilt, loss, drag = (tilts[step] + tilts[step + 1]) / 2, 0.0, 1.0
-            if eddies or friction:
+            if bores or eddies or friction:
                 speed = _STUCK_RAD**2
                 for i in range(MODES):
                     speed += state[1, i] ** 2
                 speed = math.sqrt(speed)
-                loss = 2 * eddies * speed * step_s
-                drag += math.pi / 2 * friction * step_s / speed
+                loss = 2 * bores * speed * step_s
+                drag += (2 * eddies * speed + math.pi / 2 * friction / speed) * step_s
             state[1, 0] -= softening * omega * step_s * min(max(state[0, 0] ** 3, -0.1), 0.1)
             if not steepening:  # Then the even modes are idle, and the fifth is negligible.
                 for i in (0, 2):

@@ -43,8 +43,8 @@ def summary(views: Views, earlier: RunValues | None, last: RunValues | None) -> 
     decay = float(slosh_of(unknowns)[0] + np.exp(unknowns[0]) * (best[0] - unknowns[0]))
     scales = np.array([np.exp(unknowns[0]), 1])
     covariance = (covariance[:2, :2] + np.outer(shown, shown)) * np.outer(scales, scales)
-    eddies, friction = best[[AT["eddies_per_s_rad"], AT["contact_line_rad_per_s"]]].clip(0)
-    other = 8 / (3 * np.pi) * eddies * largest + friction / max(largest, 1e-3)
+    bores, eddies, friction = best[AT["bores_per_s_rad"] : AT["softening_per_rad2"]].clip(0)
+    other = 8 / (3 * np.pi) * (bores + eddies) * largest + friction / max(largest, 1e-3)
     covariance += _model_errors(unknowns, largest) + np.diag([_OTHER_ERROR * other, 0]) ** 2
     covariance += views.rivalry()
     stds = np.sqrt(np.diag(covariance))
@@ -115,14 +115,20 @@ def _slosh_evidence(solution: Solution) -> float:
         gained = window.signal @ window.signal - left
     else:
         # A steady tone would pass for a thin liquid, though it explains much of a real one too.
-        rigid = _left_by_rigid_body(solution)
-        gained = rigid @ rigid - left
-        gained = min(gained, _BEYOND_A_TONE * (gained - window.peak(rigid).squares))
+        rigid = _rigid_body(solution)
+        plain = _left_by(rigid, window.signal)
+        hum = window.less_drift(window.peak(plain).columns(window.times_s))
+        toned = _left_by(np.r_[rigid, hum], window.signal)
+        gained = min(plain @ plain - left, _BEYOND_A_TONE * (toned @ toned - left))
     return max(float(gained / np.mean(solution.noise**2) / (1 + _FALSE_TIMES * hysteresis)), 0.0)
 
 
-def _left_by_rigid_body(solution: Solution) -> Array:
-    """It is felt at any delay, and may do all that the hypothesis allows: sway, creep or rub."""
+def _left_by(rows: Array, signal: Array) -> Array:
+    return signal - np.linalg.lstsq(rows.T, signal, rcond=None)[0] @ rows
+
+
+def _rigid_body(solution: Solution) -> Array:
+    """Series that span it at its best delay. It may sway, creep or rub, if the hypothesis may."""
     solver, window = solution.solver, solution.solver.window
     delays_s = solution.unknowns[AT["delay_s"]] + window.step_s * np.arange(-8, 9)
     moved = window.less_drift(window.motion(delays_s))
@@ -135,5 +141,4 @@ def _left_by_rigid_body(solution: Solution) -> Array:
     gram, right = columns @ columns.swapaxes(1, 2), columns @ window.signal
     weights = np.linalg.solve(gram + 1e-12 * np.eye(len(sizes)), right[..., None])[..., 0]
     best = (weights * right).sum(axis=1)[1:-1].argmax() + 1
-    near = np.vstack([columns[best], weights[best] @ columns[[best - 1, best + 1]]]).T
-    return window.signal - near @ np.linalg.lstsq(near, window.signal, rcond=None)[0]
+    return np.vstack([columns[best], weights[best] @ columns[[best - 1, best + 1]]])

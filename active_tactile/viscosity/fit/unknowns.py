@@ -38,7 +38,8 @@ class Unknown(NamedTuple):
 UNKNOWNS = {
     "log_depth": Unknown(-0.94, 0.3, 0.05, 0.3, -2.5, 1.0),  # log kH
     "steepening": Unknown(0.8, 0.4, 0.05, 0.4, -1.0, 2.5),  # ε over its theoretical 4/πkH
-    "eddies_per_s_rad": Unknown(0.5, 2.0, 0.05, 4.0, 0.0),  # κ
+    "bores_per_s_rad": Unknown(0.5, 0.7, 0.05, 0.7, 0.0),  # β
+    "eddies_per_s_rad": Unknown(0.0, 2.5, 0.05, 2.5, 0.0),  # κ
     "contact_line_rad_per_s": Unknown(0.0, 0.002, 0.00005, 0.002, 0.0),  # f
     "softening_per_rad2": Unknown(0.0, HELD, 0.1, HELD),  # σ
     "lever_s2": Unknown(0.003, 0.002, 0.0002, 0.008, -0.05, 0.05),  # ℓ/g
@@ -80,6 +81,7 @@ USUAL_LEVER_M = 0.25
 DEEP = WITHOUT_RUBBER | {
     "log_depth": (1.0, HELD),
     "steepening": (0.0, HELD),
+    "bores_per_s_rad": (0.0, HELD),
     "eddies_per_s_rad": (0.0, 4.0),
     "contact_line_rad_per_s": (0.0, 0.003),
     "softening_per_rad2": (0.3, 0.7),

@@ -15,8 +15,8 @@ from scipy.special import erfcx, softmax
 from active_tactile.viscosity.fit.solver import Solution, Solver
 from active_tactile.viscosity.fit.unknowns import AT, SHARED, Array, Gaussian, inverse, slosh_of
 
-_LOSSES = AT["eddies_per_s_rad"], AT["contact_line_rad_per_s"]
-_CHANCE = 9.0  # the chi-squared up to which a difference is put down to chance
+_LOSSES = AT["bores_per_s_rad"], AT["eddies_per_s_rad"], AT["contact_line_rad_per_s"]
+_CHANCE = 6.0  # the chi-squared up to which a difference is put down to chance
 _STILL_SHARE = 0.02  # of the largest acceleration
 _KNOCKS = 24
 

@@ -35,6 +35,11 @@ class Tone(NamedTuple):
     phase_rad: float
     squares: float
 
+    def columns(self, times_s: Array) -> Array:
+        """(3, times): any phase of it, and what an error in its frequency would add."""
+        phases = math.tau * self.frequency_hz * times_s + self.phase_rad
+        return np.array([np.cos(phases), np.sin(phases), times_s * np.sin(phases)])
+
 
 class FitWindow:
     """Times count from `margin_s` before the first trace. `signal` is without its `drift`.
@@ -67,9 +72,7 @@ class FitWindow:
 
     def without(self, tone: Tone) -> Self:
         """The same window with a steady tone, near this one, as part of the drift."""
-        phases = math.tau * tone.frequency_hz * self.times_s + tone.phase_rad
-        # The third column allows for an error in the frequency.
-        waves = np.c_[np.cos(phases), np.sin(phases), self.times_s * np.sin(phases)]
+        waves = tone.columns(self.times_s).T
         other = copy.copy(self)
         other.drift, other.tone_hz = np.linalg.qr(np.c_[self._polynomials, waves])[0], tone[0]
         return other.reading(self._read)
@@ -122,8 +125,11 @@ class FitWindow:
         frequencies_hz, (spectrum,) = self.spectra(residuals[None])
         near = np.abs(frequencies_hz - near_hz) < near_hz / 10 if near_hz else True
         peak = np.argmax(np.abs(spectrum) * near)
-        squares = 2 * abs(spectrum[peak]) ** 2 / len(residuals)
-        return Tone(float(frequencies_hz[peak]), float(np.angle(spectrum[peak])), float(squares))
+        finer_hz = frequencies_hz[peak] + np.linspace(-0.5, 0.5, 9) * np.diff(frequencies_hz[:2])
+        finer = np.exp(-1j * math.tau * np.outer(finer_hz, self.times_s)) @ residuals
+        peak = np.abs(finer).argmax()
+        squares = 2 * abs(finer[peak]) ** 2 / len(residuals)
+        return Tone(float(finer_hz[peak]), float(np.angle(finer[peak])), float(squares))
 
     def spectra(self, rows: Array) -> tuple[Array, NDArray[np.complex128]]:
         """The frequencies that a tone may have, and there the Fourier transform of each row."""
