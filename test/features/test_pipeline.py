@@ -1,4 +1,5 @@
 import json
+from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
@@ -8,9 +9,11 @@ from active_tactile.errors import InputError
 from active_tactile.features.grasp import grasp_features
 from active_tactile.features.kinds import KINDS, stored_pipeline
 from active_tactile.features.pipeline import GraspFeatures
-from active_tactile.features.signal import Grip
+from active_tactile.features.signal import Grip, first_component
 from active_tactile.features.windows import UnusableShake
 from active_tactile.hardware.shake import Shake
+from active_tactile.sensors.channels import noise_of
+from active_tactile.sensors.sensor import Sensor
 from active_tactile.simulation.conditions import Conditions
 from active_tactile.simulation.recording import simulate_grasps
 from active_tactile.viscosity.fit.features import RunFeatures
@@ -137,7 +140,21 @@ def test_unknown_stored_features_are_refused(change, reason):
         stored_pipeline(RUN.to_dict() | change)
 
 
-def test_a_wrists_signal_is_the_torque_of_the_slosh_and_not_that_of_the_hands_weight():
+def test_a_wrists_signal_favours_the_torque_of_the_slosh_over_that_of_the_hands_weight():
     shakes = [[Shake(1.65, 0.055, 2.0, 0.5, 0.5)]]
     (grasp,) = simulate_grasps([10], shakes, [0], conditions=Conditions(sensor="wrist"))
-    assert Grip.from_opening(grasp.windows[0]).shares[5] > 0.5
+    (window,) = grasp.windows
+    torques = window.channels[:, 3:]
+    plain = first_component(torques / noise_of(torques), window.frame_stamps_ns / 1e9) ** 2
+    assert Grip.from_opening(window).shares[5] > 1.5 * plain[2]
+
+
+@pytest.mark.parametrize("gain", [0.0, 0.5])
+def test_whether_a_sensor_feels_anything_is_judged_by_the_whole_shake(grasp, gain):
+    window = grasp.windows[0]
+    angles = np.interp(window.frame_stamps_ns, window.joint_stamps_ns, window.angles_rad)
+    noise = np.random.default_rng(0).normal(size=(len(angles), 2))
+    channels = noise + np.outer(angles / angles.std(), [2 * gain, 0])
+    noisy = replace(window, channels=channels, sensor=Sensor())
+    with nullcontext() if gain else pytest.raises(UnusableShake, match="only noise"):
+        assert Grip.from_opening(noisy).shares[0] > 0.8

@@ -3,14 +3,20 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy.signal import lsim
+from scipy.spatial.transform import Rotation
 
+from active_tactile.features.grasp import grasp_traces
+from active_tactile.features.kinds import stored_pipeline
 from active_tactile.features.trace import ANGLE_STEP_S, Trace
 from active_tactile.hardware.shake import Shake
-from active_tactile.viscosity.fit import forward
+from active_tactile.simulation.conditions import Conditions
+from active_tactile.simulation.recording import simulate_grasps
+from active_tactile.simulation.upright import slosh_modes
+from active_tactile.viscosity.fit import checks, forward, hypotheses
 from active_tactile.viscosity.fit.features import RunFeatures, RunValues
 from active_tactile.viscosity.fit.solver import Solver
-from active_tactile.viscosity.fit.start import scanned_start
-from active_tactile.viscosity.fit.unknowns import AT, RigPrior
+from active_tactile.viscosity.fit.start import scanned_starts
+from active_tactile.viscosity.fit.unknowns import AT, HELD, Band, RigPrior
 from active_tactile.viscosity.fit.window import FitWindow
 
 SHAKES = [Shake(1.7, 0.05, 2.0, 0.5, 0.5), Shake(1.0, 0.04, 1.0, 5.0, 0.5)]
@@ -35,21 +41,32 @@ def spring_traces(shakes, decay=0.3, omega=7.0, delay_s=0.06, seed=0):
     return traces
 
 
-@pytest.mark.parametrize("decay", [0.1, 9.0])
-def test_a_small_slosh_is_a_damped_oscillator(decay):
-    times = np.arange(400) * forward.STEP_S
-    tilts, start = 0.01 * SHAKES[1].motion(times)[0], np.zeros((1, 2, forward.MODES))
-    (moment,), _ = forward.slosh(np.array([[decay, 7, 0.4, 3, 0.3]]), start, tilts[None])
-    expected = oscillator(decay, 7, tilts, times)
+@pytest.mark.parametrize(("decay", "steepening"), [(0.1, 3), (9.0, 3), (0.1, 0)])
+def test_a_small_slosh_is_a_damped_oscillator(decay, steepening):
+    times, arm = np.arange(400) * 0.025, np.zeros((6, 400))
+    arm[0] = 0.01 * SHAKES[1].motion(times)[0]
+    tank = np.array([[decay, 7, 0.4, steepening, 0.3, 0, 0, 0, 0, 0]])
+    (moment,), _ = forward.slosh(tank, np.zeros((1, 2, forward.MODES)), arm, 0.025)
+    expected = oscillator(decay, 7, arm[0], times)
     assert np.abs(moment - expected).max() < 0.03 * np.abs(expected).max()
 
 
+def test_friction_takes_a_constant_amount_and_eddies_the_square_of_the_wave():
+    starts = np.zeros((2, 2, forward.MODES))
+    starts[:, 0, 0] = 0.1
+    tanks = np.array([[0, 20, 2, 0, 0, 0, 0.01, 0, 0, 0], [0, 20, 2, 0, 0, 5, 0, 0, 0, 0]])
+    ends = forward.slosh(tanks, starts, np.zeros((6, 401)), 0.01)[1]
+    expected = [0.1 - 0.01 * 4, 1 / (1 / 0.1 + 0.85 * 5 * 4)]
+    assert np.hypot(*ends[:, :, 0].T) == pytest.approx(expected, rel=0.02)
+
+
 def test_the_jacobian_is_that_of_the_prediction():
-    solver = Solver(FitWindow(spring_traces(SHAKES)), RigPrior.untrained().gaussian(), 0.0)
-    unknowns = solver.solve(scanned_start(solver)).unknowns
-    nudged = unknowns + 1e-6 * np.eye(len(unknowns))
-    slow = (np.array([solver.predict(each) for each in nudged]) - solver.predict(unknowns)) / 1e-6
-    assert solver.jacobian(unknowns) == pytest.approx(slow, abs=1e-4)
+    opened = hypotheses.of_shakes(RigPrior.untrained(), Band(), wrench=False)[1]
+    solver = Solver(FitWindow(spring_traces(SHAKES), Band().step_s), opened)
+    unknowns = solver.solve(scanned_starts(solver)[0]).unknowns
+    nudged = unknowns + 1e-7 * np.eye(len(unknowns))[solver.free]
+    slow = (np.array([solver.predict(each) for each in nudged]) - solver.predict(unknowns)) / 1e-7
+    assert solver.jacobian(unknowns, solver.free) == pytest.approx(slow, abs=1e-4)
 
 
 def test_a_long_run_keeps_narrowing_around_the_truth_whatever_the_sign_and_delay():
@@ -73,7 +90,9 @@ def test_noise_alone_gives_finite_values_and_no_evidence_of_a_slosh():
     ]
     values = RunFeatures().values(noise)
     assert np.isfinite(values).all()
-    assert RunValues(*values[-1]).slosh_evidence < 20
+    run = RunValues(*values[-1])
+    assert run.slosh_evidence < 20
+    assert "feels nothing" in checks.causes(run)[0]
 
 
 def test_a_later_splash_leaves_the_signal_unexplained_but_the_slosh_seen():
@@ -92,3 +111,126 @@ def test_training_learns_that_a_spring_does_not_steepen_and_never_assumes_the_de
     assert abs(means[AT["steepening"] - 2]) < 0.3
     assert means[AT["delay_s"] - 2] == pytest.approx(0.06, abs=0.015)
     assert prior.spreads[AT["delay_s"] - 2] >= 0.05
+
+
+def test_a_prior_of_version_1_keeps_its_eddies_and_gains_no_freedom():
+    rig = {name: [0.1, 0, 0, 0.1] for name in RunFeatures().constants() if name != "band"}
+    for added in ("bores_per_s_rad", "eddies_per_s_rad", "contact_line_rad_per_s", "reach_s2"):
+        del rig[added]
+    stored = {"kind": "run", "version": 1, "rig": rig | {"log_eddies": [-1.0, 0.5, 0, 0.1]}}
+    pipeline = stored_pipeline(stored)
+    eddies = pipeline.prior.means(np.array([0.1, 0]))[AT["bores_per_s_rad"] - 2]
+    assert eddies == pytest.approx(np.exp(-0.95), rel=0.01)
+    assert pipeline.prior.spreads[AT["contact_line_rad_per_s"] - 2] == HELD
+    assert stored_pipeline(pipeline.to_dict()).name == pipeline.name
+
+
+UPRIGHT = RunFeatures.for_resonances(2.1, 5.5, shallow=False)
+FAST = [
+    Shake(3.2, 0.002, 0.5, 2.0, 0.25),
+    Shake(0.6, 0.03, 2.0, 0.5, 0.75),
+    Shake(3.2, 0.002, 1.0, 4.0, 0.25),
+    Shake(2.6, 0.004, 1.0, 1.5, 0.25),
+]
+SLOW = [
+    Shake(1.65, 0.055, 2.0, 0.5, 0.5),
+    Shake(1.1, 0.025, 1.0, 5.0, 0.5),
+    Shake(0.7, 0.04, 2.0, 2.5, 0.5),
+]
+
+
+def simulated(viscosity_cst, shakes, conditions):
+    return grasp_traces(*simulate_grasps([viscosity_cst], [shakes], [1], conditions=conditions))
+
+
+def fitted(pipeline, traces):
+    return RunValues(*pipeline.values(traces)[-1])
+
+
+@pytest.mark.parametrize("viscosity_cst", [2, 60, 400])
+def test_the_linear_decay_of_an_upright_container_is_told_from_friction_and_eddies(viscosity_cst):
+    conditions = Conditions.holding("upright:10x20", film_ratio=0.0, eddies_per_rad=0.3)
+    modes = slosh_modes(viscosity_cst, conditions.bottle)
+    run = fitted(UPRIGHT, simulated(viscosity_cst, FAST, conditions))
+    assert run.sloshes and not checks.causes(run) + checks.notes(run)
+    assert run.decay_per_s == pytest.approx(modes.decay_per_s[0], abs=2.5 * run.decay_std_per_s)
+    assert run.decay_std_per_s < 0.1 + 0.1 * modes.decay_per_s[0]
+    assert run.resonance_hz == pytest.approx(modes.rad_s[0] / 2 / np.pi, rel=0.02)
+    assert viscosity_cst > 2 or run.other_decay_per_s > 0.2
+
+
+def test_a_wrench_may_be_in_any_frame_and_have_any_bias():
+    conditions = Conditions.holding("upright:9x20")
+    traces, turn = simulated(30, FAST, conditions), Rotation.random(random_state=0).as_matrix()
+    turned = [replace(one, wrench=one.wrench @ np.kron(np.eye(2), turn) + 3) for one in traces]
+    plain, run = fitted(UPRIGHT, traces), fitted(UPRIGHT, turned)
+    assert run.decay_per_s == pytest.approx(plain.decay_per_s, abs=plain.decay_std_per_s / 2)
+    forces = [[one.force_x_n, one.force_y_n, one.force_z_n] for one in (plain, run)]
+    assert forces[1] == pytest.approx(forces[0] @ turn + 3, abs=1e-3)
+    assert plain.level == pytest.approx(1, abs=0.15)
+    assert run.sensor_m == pytest.approx(0.1, abs=0.02)
+    mass_kg = slosh_modes(30, conditions.bottle).mass_kg[0]
+    assert run.slosh_n_per_rad == pytest.approx(9.81 * mass_kg, rel=0.4)
+
+
+@pytest.mark.parametrize("contents", ["solid", "empty"])
+@pytest.mark.parametrize("upright", [True, False])
+def test_a_solid_or_an_empty_container_gives_values_with_no_slosh(contents, upright):
+    rig = Conditions.holding("upright") if upright else Conditions()
+    traces = simulated(1, FAST if upright else SLOW, replace(rig, contents=contents))
+    run = fitted(UPRIGHT if upright else RunFeatures(), traces)
+    assert len(traces) >= 3 and not run.sloshes and not checks.causes(run)
+
+
+def test_a_steady_tone_is_no_liquid():
+    conditions = Conditions(sensor="wrist", contents="empty", tone_nm=0.01)
+    assert not fitted(RunFeatures(), simulated(1, SLOW, conditions)).sloshes
+
+
+@pytest.mark.parametrize(
+    ("flaw", "note"),
+    [
+        ({"tactile_delay_s": 0.5}, "0.50 s behind"),
+        ({"tactile_delay_s": 1.3}, "1.30 s behind"),
+        ({"low_pass_hz": 2.0}, "not as the model knows"),
+        ({"high_pass_hz": 0.5}, "not as the model knows"),
+        ({"average_s": 0.3}, "not as the model knows"),
+        ({"friction_nm": 0.02}, "not as the model knows"),
+        ({"drag_nm_s": 0.1}, "not as the model knows"),
+        ({"backlash_rad": 0.003}, ""),
+        ({"below_axis_m": 0.1}, ""),
+        ({"tone_nm": 0.01, "tone_hz": 1.4}, "tone of 1.40 Hz"),
+    ],
+    ids=str,
+)
+def test_a_flawed_rig_gives_the_decay_of_a_sound_one(flaw, note):
+    sound, run = (
+        fitted(RunFeatures(), simulated(40, SLOW, Conditions(sensor="wrist", **changes)))
+        for changes in ({}, flaw)
+    )
+    assert run.sloshes and not checks.causes(run)
+    assert run.decay_per_s == pytest.approx(sound.decay_per_s, rel=0.15)
+    assert note in " ".join(checks.notes(run))
+
+
+def test_a_knock_that_the_joint_does_not_show_is_named():
+    knocked = Conditions(knock_rad=0.05, knock_at_s=6.0)
+    assert "no motion" in checks.causes(fitted(RunFeatures(), simulated(40, SLOW, knocked)))[0]
+
+
+@pytest.mark.parametrize("later_per_s", [1.2, 1.6])
+def test_a_decay_that_changes_during_the_run_widens_the_fit_or_flags_it(later_per_s):
+    early, late = (spring_traces(SHAKES * 2, decay=decay) for decay in (0.8, later_per_s))
+    steady, run = (fitted(RunFeatures(), each) for each in (early, early[:2] + late[2:]))
+    assert not checks.causes(steady) and run.disagreement > 3 * steady.disagreement
+    assert checks.causes(run) or run.decay_std_per_s > 3 * steady.decay_std_per_s
+
+
+def test_a_gap_is_bridged_and_its_samples_are_counted():
+    traces = simulated(30, FAST, Conditions.holding("upright:9x20"))
+    kept = (traces[2].times_s < 0.6) | (traces[2].times_s > 1.4)
+    series = {name: getattr(traces[2], name)[kept] for name in ("times_s", "signal", "wrench")}
+    run = fitted(UPRIGHT, [*traces[:2], replace(traces[2], **series, left_out=80), traces[3]])
+    whole = fitted(UPRIGHT, traces)
+    assert run.decay_per_s == pytest.approx(whole.decay_per_s, abs=2 * run.decay_std_per_s)
+    assert checks.notes(run) == ("80 wild, frozen or false samples were left out",)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from active_tactile.features.pipeline import Extractor, FeaturePipeline
 from active_tactile.features.trace import Trace
+from active_tactile.viscosity.fit.hypotheses import of_shakes
 from active_tactile.viscosity.fit.learning import learnt_prior
 from active_tactile.viscosity.fit.unknowns import DEEP, HELD, UNKNOWNS, Band, RigPrior
 
@@ -107,15 +108,18 @@ class RunFeatures(FeaturePipeline):
 
         shaken = [traces for traces in grasps if not traces[0].is_ring_down]
         shaken = shaken[:: 1 + len(shaken) // (_LEARNING_GRASPS + 1)]
-        prior = self.prior
-        for _ in range(_LEARNING_ROUNDS if shaken else 0):
+        if not shaken:
+            return self
+        known = of_shakes(self.prior, self.band, shaken[0][0].wrench is not None)[0].rig
+        prior = start = RigPrior(known.trends[: len(UNKNOWNS)], known.spreads[: len(UNKNOWNS)])
+        for _ in range(_LEARNING_ROUNDS):
             fits = []
             for traces in shaken:
                 memory = RunMemory(prior, self.band)
                 for trace in traces:
                     memory(trace)
                 fits.append(memory.likelihood)
-            prior = learnt_prior(fits, prior, self.prior)
+            prior = learnt_prior(fits, prior, start)
         return type(self)(prior, self.band)
 
     def constants(self) -> dict[str, Any]:
