@@ -105,7 +105,7 @@ class Health:
     def _on_timer(self) -> None:
         if self._load is None:
             self._load = ThreadLoad()
-            self._beaten_at = time.monotonic()
+            self._beat()  # The thread repeats the last beat, so there must be one.
             threading.Thread(target=self._stand_in, args=[self._load], daemon=True).start()
         self._watch_load(self._load)
         self._beat()
