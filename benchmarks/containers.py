@@ -16,7 +16,7 @@ from active_tactile import meters
 from active_tactile.evaluation.simulated import Setting, SimulatedRun, closed_loop
 from active_tactile.hardware.ceiling import Ceiling
 from active_tactile.hardware.shake import Shake
-from active_tactile.probing import Estimate
+from active_tactile.probing import ActionSpace, Estimate, Limits, Reading
 from active_tactile.sensors.tare import Tare, as_known
 from active_tactile.sensors.wrench import Wrench
 from active_tactile.simulation.conditions import Conditions
@@ -125,13 +125,6 @@ def _held(rows: np.ndarray) -> str:
     return f"{held.mean():.1%}" if len(rows) else ""
 
 
-def squared_errors(trials: Sequence[Trial]) -> np.ndarray:
-    """In log10 cSt, of liquids from 50 cSt up. No answer counts as an error of a factor of 3."""
-    thick = [each for each in trials if each.truth == "liquid" and each.run.viscosity_cst >= 50]
-    found = [each.pair("viscosity_cst") for each in thick]
-    return np.log10([pair[0].value / pair[1] if pair else 3 for pair in found]) ** 2
-
-
 def summary(trials: Sequence[Trial]) -> dict[str, str]:
     liquids = [each for each in trials if each.truth == "liquid"]
     thin = [each for each in liquids if each.run.viscosity_cst < 500]
@@ -180,6 +173,7 @@ def rigs(seeds: range) -> str:
     cases: dict[str, dict[str, Any]] = {
         "Tare 60 s old": {"tare_age_s": 60},
         "From the side": {"grasp": "side", "below_axis_m": 0.0},
+        "ATI Gamma": {"wrist": "ati"},
         "UR10e": {"wrist": "ur10e"},
         "Panda's joint": {"wrist": "panda"},
         "SDH pads": {"sensor": "sdh"},
@@ -190,30 +184,73 @@ def rigs(seeds: range) -> str:
 
 @dataclass(frozen=True)
 class Sweep:
-    """These frequencies in turn, each shake as large as the ceiling and the tilt's limit allow.
+    """These frequencies in turn, each as large as is safe by the same limit as the active policy's.
 
-    It cannot know the liquid, so that limit is the one for any liquid.
+    Where a shake cannot be made safely, it makes the slow one and waits.
     """
 
     frequencies_hz: tuple[float, ...]
     duration_s: float
     rest_s: float
 
-    def __call__(self, _: int) -> list[Shake]:
-        meter, made = meters.open_meter(MODEL), []
-        for frequency_hz in itertools.islice(itertools.cycle(self.frequencies_hz), 20):
-            wanted = (Shake(frequency_hz, 0.02, self.duration_s, self.rest_s, 0.25),)
-            space = replace(meter.space, shakes=wanted).within(CEILING)
-            made += meter.safe(space, made).shakes
-        return made
+    def __call__(self, space: ActionSpace, done: Sequence[Shake], _: Reading) -> Shake | None:
+        wanted_hz = self.frequencies_hz[len(done) % len(self.frequencies_hz)]
+        wanted = wanted_hz, self.duration_s, self.rest_s
+        own = [s for s in space.shakes if (s.frequency_hz, s.duration_s, s.rest_s) == wanted]
+        slow = [shake for shake in space.shakes if shake.frequency_hz < 1]
+        return next(iter(own + slow), None)
+
+
+BEST_SWEEP = Sweep((2.5, 3.5, 4.5, 3.0, 4.0, 5.0), 1.0, 0.5)
+
+
+def _swept(sweep: Sweep, seeds: Sequence[int]) -> list[Trial]:
+    return [trial(seed, Setting(Limits(seconds=30), policy=sweep)) for seed in seeds]
+
+
+def _error_at(trials: Sequence[Trial], seconds: float) -> float:
+    """The mean squared error in log10 cSt. No answer, or a flagged one, errs by a factor of 3."""
+    factors = []
+    for each in trials:
+        known = each.run.readings[: np.searchsorted(each.seconds, seconds, "right")]
+        liquid = known and known[-1].contents == "liquid"
+        found_cst = known[-1].estimates["viscosity_cst"].value if liquid else 0
+        factors.append(found_cst / each.run.viscosity_cst or 3)
+    return float(np.mean(np.log10(factors) ** 2))
+
+
+def _thick(seeds: range) -> list[int]:
+    """Those of liquids from 50 to 500 cSt, which a run can both find and measure."""
+    drawn = (trial(seed, Setting(schedule=lambda _: ())) for seed in seeds)
+    kept = (one.truth == "liquid" and 50 <= one.run.viscosity_cst <= 500 for one in drawn)
+    return list(itertools.compress(seeds, kept))
+
+
+def sweeps(seeds: range) -> str:
+    """Finds BEST_SWEEP, on seeds of its own."""
+    thick, rows = _thick(range(TUNING_SEED, TUNING_SEED + len(seeds))), []
+    ladders = [(2.75, 3.25, 3.75, 4.25), (2.5, 3.5, 4.5, 3.0, 4.0, 5.0)]
+    for ladder, timing in itertools.product(ladders, [(0.5, 1.5), (1.0, 0.5), (1.0, 1.5)]):
+        trials = _swept(sweep := Sweep(ladder, *timing), thick)
+        rows.append([sweep, *(f"{_error_at(trials, limit):.3f}" for limit in (10, 20, 30))])
+    return table(["Sweep", "Error at 10 s", "20 s", "30 s"], rows)
 
 
 def policies(seeds: range) -> str:
-    raise NotImplementedError
+    thick = _thick(seeds)
+    active, swept = [trial(seed, Setting()) for seed in thick], _swept(BEST_SWEEP, thick)
+    mean_s = np.mean([each.seconds[-1] for each in active])
+    rows = [["Active, until it stops", f"{mean_s:.1f}", f"{_error_at(active, np.inf):.3f}"]]
+    rows += [
+        ["Active, cut short", limit, f"{_error_at(active, limit):.3f}"] for limit in (7, 10, 14)
+    ]
+    rows += [["Sweep", limit, f"{_error_at(swept, limit):.3f}"] for limit in (10, 14, 20, 30)]
+    return table([f"{len(thick)} liquids", "Seconds", "Error"], rows)
 
 
 def main() -> None:
-    parts = {"usual": (usual, 500), "rigs": (rigs, 100), "policies": (policies, 200)}
+    parts = {"usual": (usual, 500), "rigs": (rigs, 100), "policies": (policies, 400)}
+    parts["sweeps"] = (sweeps, 60)
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--runs", type=int, help="for each column")
