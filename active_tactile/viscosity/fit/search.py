@@ -68,13 +68,14 @@ class Search:
         )
         views = Views(self._peaks(known, scan), opened)
         solution, was_open = views.solution, self.opened in self.starts
-        poor = solution.misfit > _POOR_FIT
-        if self.opened is self.known or not (
-            poor or was_open or views.gain_of_opening() > _CLEARLY_BETTER
-        ):
+        poor, gain = solution.misfit > _POOR_FIT, views.gain_of_opening()
+        if self.opened is self.known or not (poor or was_open or gain > _CLEARLY_BETTER):
             return views
         self.starts.setdefault(self.opened, solution.unknowns)
         peaks = self._peaks(opened, scan or (poor and (not was_open or self._misfit > _POOR_FIT)))
+        if was_open and gain > _CLEARLY_BETTER > solution.cost - peaks[0].cost:
+            self.starts[self.opened] = solution.unknowns  # Its own start has led it astray.
+            peaks = self._peaks(opened, scan=False)
         self._misfit = peaks[0].misfit
         if peaks[0].cost < solution.cost - _CLEARLY_BETTER:
             return Views(peaks, opened)

@@ -45,7 +45,9 @@ def summary(views: Views, earlier: RunValues | None, last: RunValues | None) -> 
     covariance = (covariance[:2, :2] + np.outer(shown, shown)) * np.outer(scales, scales)
     bores, eddies, friction = best[AT["bores_per_s_rad"] : AT["softening_per_rad2"]].clip(0)
     other = 8 / (3 * np.pi) * (bores + eddies) * largest + friction / max(largest, 1e-3)
-    covariance += _model_errors(unknowns, largest) + np.diag([_OTHER_ERROR * other, 0]) ** 2
+    # A calibration takes up some of those errors, but only for the rig that it saw.
+    covariance += _model_errors(unknowns, largest) * (1 + 2 * solver.hypothesis.is_open)
+    covariance += np.diag([_OTHER_ERROR * other, 0]) ** 2
     covariance += views.rivalry()
     stds = np.sqrt(np.diag(covariance))
 

@@ -29,7 +29,7 @@ class Unknown(NamedTuple):
     mean: float
     spread: float
     least_spread: float  # that a calibration may conclude
-    open_spread: float  # on a rig that is not as the model knows it
+    open_spread: float  # the least on a rig that is not as the model knows it
     lowest: float = -math.inf
     highest: float = math.inf
 
@@ -38,9 +38,9 @@ class Unknown(NamedTuple):
 UNKNOWNS = {
     "log_depth": Unknown(-0.94, 0.3, 0.05, 0.3, -2.5, 1.0),  # log kH
     "steepening": Unknown(0.8, 0.4, 0.05, 0.4, -1.0, 2.5),  # ε over its theoretical 4/πkH
-    "bores_per_s_rad": Unknown(0.5, 0.7, 0.05, 0.7, 0.0),  # β
-    "eddies_per_s_rad": Unknown(0.0, 2.5, 0.05, 2.5, 0.0),  # κ
-    "contact_line_rad_per_s": Unknown(0.0, 0.002, 0.00005, 0.002, 0.0),  # f
+    "bores_per_s_rad": Unknown(0.5, 0.7, 0.05, 0.05, 0.0),  # β
+    "eddies_per_s_rad": Unknown(0.0, 2.5, 0.05, 0.3, 0.0),  # κ
+    "contact_line_rad_per_s": Unknown(0.0, 0.002, 0.00005, 0.0003, 0.0),  # f
     "softening_per_rad2": Unknown(0.0, HELD, 0.1, HELD),  # σ
     "lever_s2": Unknown(0.003, 0.002, 0.0002, 0.008, -0.05, 0.05),  # ℓ/g
     "reach_s2": Unknown(0.0, HELD, 0.0002, 0.005, -0.05, 0.05),  # the sensor's lever, less that
