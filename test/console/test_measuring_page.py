@@ -192,7 +192,7 @@ def test_a_container_is_chosen_and_the_empty_hand_is_weighed(scripted):
     for script.tare_refusal, shown in [("the arm moved", "#notice"), ("", "#tared")]:
         page.tap("#tare")
         page.tap("#agree")
-        expect(page.locator(shown)).to_contain_text(script.tare_refusal or "weighed 7 s ago")
+        expect(page.locator(shown)).to_contain_text(script.tare_refusal or "Weighed 7 s ago")
     page.reload()
     page.tap("#start")
     expect(page.locator("#confirm")).to_contain_text("6.4 × 20 cm")

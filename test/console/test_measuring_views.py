@@ -6,8 +6,10 @@ import pytest
 from scipy.stats import chi2
 
 from active_tactile.console import measuring_views as views
+from active_tactile.console.container_view import container_view
 from active_tactile.probing import Estimate, Quantity, Reading
 from active_tactile.probing.reading import JointDensity, Measurement
+from active_tactile.viscosity.quantities import FILL, VOLUME, WIDTH
 
 STATES = np.linspace(-10, 10, 401)
 BELL = np.exp(-(STATES**2) / 2)
@@ -34,6 +36,16 @@ def test_two_modes_get_two_outlines_and_one_at_the_edge_is_closed():
     twin = np.exp(-((STATES + 10) ** 2) / 2) + np.exp(-((STATES - 5) ** 2) / 2)
     outlines = view_of(JointDensity(STATES, STATES, np.outer(twin, BELL)))["regions"][0]
     assert [outline[0] == outline[-1] for outline in outlines] == [True, True]
+
+
+def test_a_level_comes_from_the_fill_or_from_the_volume_and_the_width():
+    def level_cm(name, *known):
+        reading = Reading({one.name: Estimate.known(one, value) for one, value in known})
+        return container_view(name, reading)["levels"][1]
+
+    # A circle's lowest quarter by height holds 19.55% of its area.
+    assert level_cm("25x8", (FILL, 0.1955)) == pytest.approx(2, abs=0.02)
+    assert level_cm("upright", (VOLUME, 90 * np.pi), (WIDTH, 6)) == pytest.approx(10)
 
 
 def test_shakes_lie_side_by_side_on_a_real_rigs_clock():

@@ -87,7 +87,7 @@ function fit() {
     (width - SCROLLBAR_PX) / laid.width,
     (height - byId("loose-steps").offsetHeight - 2) / laid.height,
   ];
-  const legible = Math.max(Math.min(wide, Math.max(tall, 1), LARGEST_SCALE), SMALLEST_SCALE);
+  const legible = Math.max(Math.min(wide, tall < SMALLEST_SCALE ? 1 : tall, LARGEST_SCALE), SMALLEST_SCALE);
   const scale = zoom === "whole" ? Math.max(Math.min(wide, tall, LARGEST_SCALE), 0.02) : (zoom ?? legible);
   Object.assign(byId("placed").style, { width: `${laid.width}px`, height: `${laid.height}px`, scale });
   Object.assign(byId("scaled").style, { width: `${scale * laid.width}px`, height: `${scale * laid.height}px` });

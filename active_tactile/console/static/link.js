@@ -53,7 +53,7 @@ export function send(label, command, onEnd = (refusal) => refusal && notify(labe
 }
 
 /** A notice is [label, text]. It stays until it is dismissed, or its command is sent again. */
-const notify = (...notice) => update({ notices: [...state.notices, notice].slice(-MOST_NOTICES) });
+export const notify = (...notice) => update({ notices: [...state.notices, notice].slice(-MOST_NOTICES) });
 
 /** Take commands off the pending list, and say `doubt(command)` of those that have one. */
 export function settle(isSettled, doubt = () => "") {

@@ -53,7 +53,9 @@ function describeRun() {
     case "replayed":
       return "From a replay.";
     default:
-      return isLive() && canMeasure(status) ? "Ready." : status.starting && `Getting ready: ${status.starting}`;
+      return isLive() && canMeasure(status) && !status.busy
+        ? "Ready."
+        : status.starting && `Getting ready: ${status.starting}`;
   }
 }
 
@@ -84,9 +86,7 @@ function drawControls() {
 function drawTare() {
   const { tare, status, clock } = state;
   const isKept = tare && clock - tare.heard_s < status.timeout_s + 1;
-  const words = isKept
-    ? `The empty hand was weighed ${ago(tare.age_s)}.`
-    : "For the amount, weigh the empty hand first.";
+  const words = isKept ? `Weighed ${ago(tare.age_s)}.` : "To learn the amount:";
   say("tared", isPending("tare") ? "Weighing…" : words);
   show("weighing", status.can_weigh);
 }

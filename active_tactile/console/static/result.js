@@ -48,7 +48,8 @@ function readingsOf(belief) {
   const large = (
     contents ? [{ title: "contents", ...contents }, amount, named(VISCOSITY)] : [named(VISCOSITY), amount]
   ).filter(Boolean);
-  return [large, all.filter((one) => !large.includes(one))];
+  const rest = new Set([...AMOUNTS.map(named), ...all]);
+  return [large, [...rest].filter((one) => one && !large.includes(one))];
 }
 
 function reading({ title, bound, text, doubt }, isFirst) {
@@ -60,7 +61,12 @@ function reading({ title, bound, text, doubt }, isFirst) {
 
 const detail = ({ title, bound, text, span }) => [
   html("dt", {}, capital(title)),
-  html("dd", {}, html("b", {}, bound ? `${bound} ${text}` : text), bound ? "" : ` (${span})`),
+  html(
+    "dd",
+    {},
+    html("b", {}, bound ? `${bound} ${text}` : text),
+    bound ? "" : ` (${span.match(/^\S+ to \S+/) ?? span})`,
+  ),
 ];
 
 export function drawResult(belief) {

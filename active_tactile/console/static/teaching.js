@@ -3,7 +3,7 @@
 import { drawChoices } from "./choices.js";
 import { button, byId, classes, counted, html, keepChildren, list, percent, say, sentence, show } from "./dom.js";
 import { drawGraph } from "./graph.js";
-import { isLive, send, state, update, watch } from "./link.js";
+import { isLive, notify, send, state, update, watch } from "./link.js";
 import { confirm } from "./presses.js";
 
 const ANSWER_KEYS = { yes: "Y", no: "N", first: "A", second: "B", either: "E", neither: "N", unknown: "?" };
@@ -52,8 +52,13 @@ function switchTo(mode) {
   const run = followed();
   const [label, action] = mode === "edit" ? ["Teach", "stop"] : ["Follow", "start"];
   const ask = () => {
-    update({ mode });
-    if (mode !== actualMode()) send(label, { verb: "follow", action, switches: true });
+    update({ mode, switching: mode !== actualMode() });
+    if (!state.switching) return;
+    send(label, { verb: "follow", action }, (refusal) => {
+      if (!refusal) return;
+      update({ mode: actualMode() });
+      notify(label, refusal);
+    });
   };
   if (mode === "edit" && run?.done.length && !run.finished) confirm(END_RUN, "", ask);
   else ask();
@@ -86,7 +91,7 @@ function followingWords(run) {
 }
 
 function switchedWords(run) {
-  if (state.pending.some(({ switches }) => switches)) return ["", "Switching…", ""];
+  if (state.switching) return ["", "Switching…", ""];
   const [now, join, back] = run ? ["followed", "Follow", "Teach"] : ["taught", "Teach", "Follow"];
   return [
     "The mode has changed",
@@ -176,6 +181,7 @@ watch(["task", "question", "following", "pending", "status", "link", "job", "siz
   show("lesson", task);
   if (!task || !state.following) return;
   state.mode ??= actualMode();
+  state.switching &&= isSwitched();
   const isServed = isLive() && status?.teaching;
   for (const fields of document.querySelectorAll(".needs-lesson")) fields.disabled = !isServed;
   for (const id of ["steps", "answers", "editing", "choices", "taken"]) byId(id).disabled = !isServed || isSwitched();

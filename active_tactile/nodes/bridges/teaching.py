@@ -45,11 +45,11 @@ class Teaching:
             } if 0 <= number < 2**32:
                 named = texts("id", "name", "new_name", "kind", "answer")
                 edit = TaskEdit.Request(verb=tidy(verb), number=int(number), **named)
-                edit.steps = list(map(tidy, steps))
+                edit.steps = [tidy(str(one)) for one in steps]
                 self._bridge.call(self._edits, edit, request)
             case {"verb": "follow", "action": str(verb), "steps": [*wanted]}:
                 step = TaskFollow.Request(verb=tidy(verb), **texts("id", "name", "by"))
-                step.wanted = list(map(tidy, wanted))
+                step.wanted = [tidy(str(one)) for one in wanted]
                 self._bridge.call(self._follows, step, request)
             case _:
                 raise InputError("The console does not know that command.")
