@@ -35,7 +35,8 @@ def causes(run: RunValues) -> tuple[str, ...]:
             run.sloshes and run.on_bound == 1
         ),
         "the rig answers unlike the model's: check the container, the sensor's channels and "
-        "the angle's unit": run.sloshes and run.rig_surprise > _MOST_RIG_SURPRISE,
+        "the angle's unit": run.sloshes
+        and (run.rig_surprise > _MOST_RIG_SURPRISE or run.on_bound == 3),
         "parts of the run disagree on the decay: check that the grip is firm, and that nothing "
         "rubs or touches": run.sloshes and run.disagreement > _MOST_DISAGREEMENT,
     }

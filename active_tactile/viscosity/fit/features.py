@@ -54,7 +54,7 @@ class RunValues(NamedTuple):
     left_out: float = 0.0  # samples that were dropped as glitches
     disagreement: float = 0.0  # the worst between two views of the run, in chi-squared
     uncaused: float = 0.0  # the share of the signal's variance that is a knock no motion caused
-    on_bound: float = 0.0  # 1 if the resonance ended on a bound of the fit, 2 if the delay did
+    on_bound: float = 0.0  # 1, 2 or 3 if the resonance, the delay or the steepening ended on one
     opened: float = 0.0  # 1 if the run overruled what the model knows of the rig
     unfelt: float = 0.0  # 1 if nothing in the signal follows the motion
 

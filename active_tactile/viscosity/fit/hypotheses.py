@@ -27,7 +27,7 @@ _TABLE = UNKNOWNS | FLAWS
 # Of a₁ to a₃ and of b₁ to b₃: the slosh that picking the container up has left.
 _SHALLOW_START_RAD, _DEEP_START_RAD = (0.05, 0.01, 0.005) * 2, (0.1, HELD, 0.003) * 2
 # A wrench feels the hand as well, and forces, whose share depends on the direction that is found.
-_LEAST_OF_WRENCH = {"weight": 1.5, "inertia_s2": 0.01, "reach_s2": 0.003}
+_LEAST_OF_WRENCH = {"weight": 4.0, "inertia_s2": 0.02, "reach_s2": 0.015}
 # Deep liquid's loads are this much larger, in its radians, and its shakes this much smaller.
 _OPEN_OF_DEEP = {
     "viscous_friction_s": 100.0,
@@ -88,7 +88,7 @@ def of_shakes(rig: RigPrior, band: Band, wrench: bool) -> tuple[Hypothesis, Hypo
     if not band.shallow:
         for name, spread in {**dict.fromkeys(DEEP, HELD), **_OPEN_OF_DEEP}.items():
             opened[AT[name] - 2] = spread
-    elif wrench:
+    elif wrench and known[AT["reach_s2"] - 2] <= HELD:  # It was not calibrated with one.
         for name, spread in _LEAST_OF_WRENCH.items():
             known[AT[name] - 2] = max(known[AT[name] - 2], spread)
     start = _SHALLOW_START_RAD if band.shallow else _DEEP_START_RAD

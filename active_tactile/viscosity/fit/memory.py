@@ -107,7 +107,9 @@ class RunMemory:
             until_s = window.start_of(trace) - window.margin_s
             state = waves(solution.unknowns[None], window, until_s)[1][0, :, :3].ravel()
         starts = {key: np.r_[each[:SHARED], state, 0] for key, each in self._search.starts.items()}
-        self._search = replace(self._search, earlier=self._all_windows(), starts=starts)
+        # A rig that was once opened stays so, since no later window sees all the evidence.
+        known, earlier = solution.solver.hypothesis, self._all_windows()
+        self._search = replace(self._search, known=known, earlier=earlier, starts=starts)
         self._before = self._traces[-1] if adjoins else None
         self._traces, self._earlier = [], self._run
 

@@ -26,7 +26,7 @@ _FALSE_SHARE, _FALSE_TIMES = 0.015, 3.0
 _BEYOND_A_TONE = 4.0
 _FELT_CHI_SQUARED = 40.0
 _HYSTERESIS = slice(AT["narrow_hysteresis"], AT["wide_hysteresis"] + 1)
-_BOUNDED = [1, AT["delay_s"]]
+_BOUNDED = [1, AT["delay_s"], AT["steepening"]]
 
 
 def summary(views: Views, earlier: RunValues | None, last: RunValues | None) -> RunValues:

@@ -43,7 +43,7 @@ UNKNOWNS = {
     "contact_line_rad_per_s": Unknown(0.0, 0.002, 0.00005, 0.0003, 0.0),  # f
     "softening_per_rad2": Unknown(0.0, HELD, 0.1, HELD),  # σ
     "lever_s2": Unknown(0.003, 0.002, 0.0002, 0.008, -0.05, 0.05),  # ℓ/g
-    "reach_s2": Unknown(0.0, HELD, 0.0002, 0.005, -0.05, 0.05),  # the sensor's lever, less that
+    "reach_s2": Unknown(0.0, HELD, 0.0002, 0.01, -0.2, 0.2),  # the sensor's lever, less that
     "memory": Unknown(0.0, 0.3, 0.01, 0.3, -3.0, 3.0),  # the boundary layer's, per unit of γ/ω
     "weight": Unknown(-0.1, 0.4, 0.015, 3.0),  # of a mass off the joint's axis
     "inertia_s2": Unknown(0.007, 0.008, 0.002, 0.05),
