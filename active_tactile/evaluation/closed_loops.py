@@ -59,7 +59,7 @@ def run_closed_loops(
     """
     meter = meters.open_meter(model, known=options.known)
     kind, own = type(stored.pipeline_of(model)), dict(options.policies)
-    labelled = np.isfinite([state for state, _ in grasps.values()]).any(axis=0)
+    labelled = np.isfinite([state for state, _ in grasps.values()]).sum(axis=0)
     told = meter.reading.estimates.keys() - options.known.keys()
     shown = [0] + [
         n for n, one in enumerate(meter.quantities) if n and labelled[n] and one.name in told

@@ -45,10 +45,11 @@ class Outcome:
     @staticmethod
     def pool(outcomes: Sequence["Outcome"]) -> "Outcome":
         """The runs of several outcomes as one."""
-        arrays = {name: [vars(one)[name] for one in outcomes] for name in outcomes[0]._arrays}
-        return replace(
-            outcomes[0], **{name: np.concatenate(parts) for name, parts in arrays.items()}
-        )
+        arrays: dict[str, Any] = {
+            name: np.concatenate([vars(one)[name] for one in outcomes])
+            for name in outcomes[0]._arrays
+        }
+        return replace(outcomes[0], **arrays)
 
     @property
     def _arrays(self) -> dict[str, Any]:

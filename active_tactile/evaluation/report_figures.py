@@ -51,8 +51,8 @@ def paired(evaluation: Evaluation) -> Panels:
     for row, (name, own) in enumerate(gaps.items()):
         unsure = name in verdict.rivals or name.endswith("/fixed")
         colour = plots.colour_of(name)
-        look = {"color": colour, "mfc": "none" if unsure else colour}
-        axes.errorbar(own.mean(), row, xerr=2 * standard_error(own), fmt="o", ms=4, **look)
+        face, spread = "none" if unsure else colour, 2 * standard_error(own)
+        axes.errorbar(own.mean(), row, xerr=spread, fmt="o", ms=4, color=colour, mfc=face)
     axes.axvline(0, color="black", linewidth=0.7)
     axes.set_yticks(range(len(gaps)), map(label_of, gaps))
     axes.set(xlabel=f"Added {evaluation.error_name}", ylim=(len(gaps) - 0.5, -0.5))

@@ -15,7 +15,7 @@ from active_tactile.wording import counted
 _LEVEL = 0.05
 _FEWEST = 6  # With fewer pairs, no permutation test can reach that level.
 _FLIPS = 4000
-_MOST_ADVISED = 1000
+_MOST_ADVISED, _MOST_NAMED = 1000, 4
 
 
 @dataclass(frozen=True)
@@ -77,6 +77,8 @@ def judge(evaluation: Evaluation) -> Verdict:
 
 
 def _series(names: tuple[str, ...], conjunction: str) -> str:
+    if len(names) > _MOST_NAMED:
+        names = (*names[: _MOST_NAMED - 1], f"{len(names) - _MOST_NAMED + 1} others")
     return f" {conjunction} ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 

@@ -33,7 +33,7 @@ class FormulaMethod(Method):
         self._model, self._prior = model, replace(prior, bounds=limits)
         if (np.diff(self._prior.extent) <= 0).any():
             raise InputError("the bounds or the prior leave nothing of the formula's ranges")
-        self._vouched = limits != model.domain  # (dθ, 2): the ends that the user's bounds set
+        self._limits = limits
         self._readings, self._steps = Readings(model), 0
         self._glitches: list[tuple[Array, Array]] = []
         self._rng, self._next_search = rng, 0
@@ -69,9 +69,9 @@ class FormulaMethod(Method):
             return self._prior.checked(self._prior.belief, self._misfit())
         belief = self._support.belief(self._logs, self._weights)
         belief = self._prior.checked(belief, self._misfit() + self._beyond_limits(belief))
-        # An end of a range limits where to look, and says nothing of where the state is.
-        reached = np.abs(belief.interval() - self._prior.bounds) < np.diff(belief.interval()) / 20
-        return belief.opened(reached & ~self._vouched)
+        # The end of a range only limits where to look, whereas a user's bound vouches for it.
+        reached = np.abs(belief.interval() - self._limits) < np.diff(belief.interval()) / 20
+        return belief.opened(reached & (self._limits == self._model.domain))
 
     def information(self, candidates: Array) -> Array:
         """½ log |I + D⁻¹ Cov_θ(reading)|, where D holds the noise's variances."""
@@ -163,8 +163,7 @@ class FormulaMethod(Method):
         return ()
 
     def _beyond_limits(self, belief: Belief) -> tuple[str, ...]:
-        best, limits = self._support.states[self._logs.argmax()], self._prior.bounds
-        assert limits is not None
+        best, limits = self._support.states[self._logs.argmax()], self._limits
         if (np.abs(limits - best[:, None]) > 3 * belief.std[:, None]).all():
             return ()
         sides = self._readings.beyond(best, self._noise_variance(), limits)

@@ -44,7 +44,8 @@ class FormulaModel(Model):
         self._names = (*states, *actions)
         candidates = _spread(action_range)
         # Two sizes, since a slip in broadcasting gives as many outputs as states.
-        trial = np.random.default_rng(0).uniform(*self.domain.T, (7, len(states)))
+        low, high = self.domain.T
+        trial = np.random.default_rng(0).uniform(low, high, (7, len(states)))
         count = self._checked(trial, candidates[0], len(outputs)).shape[1]
         self._checked(trial[:5], candidates[-1], count)
         if count > MAX_OUTPUTS:
@@ -108,7 +109,8 @@ def _ranges(ranges: Any, what: str, most: int) -> Array:
 
 def _spread(ranges: Array) -> Array:
     """The default actions: a grid, or random points where a grid would be too coarse."""
+    low, high = ranges.T
     if len(ranges) > 3:
-        return np.random.default_rng(0).uniform(*ranges.T, (2 * _CANDIDATES, len(ranges)))
+        return np.random.default_rng(0).uniform(low, high, (2 * _CANDIDATES, len(ranges)))
     count = round((_CANDIDATES * len(ranges)) ** (1 / len(ranges)))
-    return np.array(list(product(*np.linspace(*ranges.T, count).T)))
+    return np.array(list(product(*np.linspace(low, high, count).T)))
