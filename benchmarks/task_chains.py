@@ -1,10 +1,5 @@
 """The chains that the teaching benchmarks teach."""
 
-import csv
-from collections import defaultdict
-from itertools import pairwise
-from pathlib import Path
-
 import numpy as np
 
 END = -1
@@ -27,28 +22,3 @@ def patterns():
             for successor, chance in pattern.get(step, {END: 1}).items():
                 table[step + 1, successor] = chance
     return list(tables)
-
-
-def recipes(annotations: Path, tuning: bool = False):
-    """A table for each of half the CaptainCook4D recipes, counted from all of its recordings.
-
-    In order of their ids, the first, third, … recipes were tuned on, and the others are held out.
-    """
-    recordings = defaultdict(lambda: defaultdict(list))
-    with annotations.open(newline="") as file:
-        for row in csv.DictReader(file):
-            if (start := float(row["start_time"])) >= 0:
-                recipe = int(row["recording_id"].split("_")[0])
-                recordings[recipe][row["recording_id"]].append((start, int(row["step_id"])))
-    chosen = sorted(recordings)[0 if tuning else 1 :: 2]
-    return [_count(recordings[recipe].values()) for recipe in chosen]
-
-
-def _count(recordings):
-    orders = [[step for _, step in sorted(recording)] for recording in recordings]
-    steps = sorted({step for order in orders for step in order})
-    counts = np.zeros((len(steps) + 1, len(steps) + 1))
-    for order in orders:
-        for step, successor in pairwise([START, *map(steps.index, order), END]):
-            counts[step + 1, successor] += 1
-    return counts / counts.sum(1, keepdims=True)

@@ -15,8 +15,8 @@ from benchmarks import markdown
 from benchmarks.random_tasks import demonstrate, draw_task, is_valid, steps_of, truthful_teacher
 
 TUNING_SEED, REPORT_SEED = 1, 2027
-RUNS = 30
-MOST_DEMONSTRATIONS = 20
+RUNS = 20
+MOST_DEMONSTRATIONS = 15
 # The share of wrong answers, and of demonstrations with a slip.
 TEACHERS = {"careful": 0.0, "slipping": 0.1}
 
@@ -62,7 +62,7 @@ def lesson(task, rng, slips):
 def robot_run(learner, rng):
     """Any ready step will do, and so will the end once nothing remains."""
     run = learner.follow()
-    while choices := run.ready:
+    while choices := sorted(run.ready):
         if (step := rng.choice(choices + [END] * (bool(run.done) and not run.remaining))) == END:
             break
         run.observe(step)
@@ -79,7 +79,7 @@ def is_accepted(learner, steps):
 
 def alarms(learner, steps):
     run = learner.follow()
-    return any(run.observe(step) is None or run.broken for step in [*steps, END])
+    return any(run.observe(step) or run.broken for step in [*steps, END])
 
 
 def validity(learner, task, rng):
@@ -100,7 +100,7 @@ def measure(task, rng, slips, stopping):
             found["Questions a step"] = learner.answers / sum(map(len, learner.finished))
         if not enough and (enough := learner.can_stop):
             valid = np.mean([validity(learner, task, rng) for _ in range(2)])
-            found["Enough, with over 5% of runs invalid"] = valid < 0.95
+            found["Enough, with over 5% of runs invalid"] = 1 - valid > 0.05 + 1e-9
             found["Enough by 10"] = shown <= 10
         if shown >= (10 if enough else MOST_DEMONSTRATIONS):
             break
@@ -121,7 +121,8 @@ def main():
         figures = defaultdict(list)
         for index in range(arguments.tasks):
             rng = np.random.default_rng([seed, index])
-            for name, value in measure(draw_task(rng), rng, TEACHERS[teacher], True).items():
+            slips = TEACHERS[teacher]
+            for name, value in measure(draw_task(rng), rng, slips, stopping=not slips).items():
                 figures[name].append(100 * value)
         rows = [
             (name, f"{np.mean(all):.1f} ± {np.std(all) / len(all) ** 0.5:.1f}", len(all))

@@ -49,12 +49,14 @@ def paper_preset():
 
 
 def default_preset(steps, demonstrations):
-    """Each call of a lesson in which the teacher does every step, and swaps nearby ones."""
+    """Each call of a lesson with a choice in every ten steps, whose teacher swaps nearby ones."""
     rng = np.random.default_rng(0)
     learner = TaskLearner(map(str, range(steps)), asking="always")
     times = {name: [] for name in ("step", "finish", "follow")}
     for _ in range(demonstrations):
-        order = list(map(str, np.argsort(np.arange(steps) + rng.normal(0, 1, steps))))
+        left_out = [at + rng.choice([2, 4]) for at in range(0, steps - 5, 10)]
+        order = np.argsort(np.arange(steps) + rng.normal(0, 1, steps))
+        order = [str(step) for step in order if step - step % 2 not in left_out]
         for step in order:
             question, spent = timed(learner.observe, step)
             times["step"].append(spent)
@@ -71,7 +73,7 @@ def default_preset(steps, demonstrations):
 
 def main():
     paper_preset()
-    rows = [default_preset(*case) for case in ((9, 20), (25, 12), (200, 2))]
+    rows = [default_preset(*case) for case in ((9, 20), (25, 12), (200, 4))]
     header = ["Steps", "Demonstrations", "A step with its question (ms)", "99th percentile"]
     print(markdown.table([*header, "`finish`", "A followed step", "`undo`"], rows))
 

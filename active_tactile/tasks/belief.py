@@ -66,9 +66,7 @@ class TaskBelief:
 
     @cached_property
     def doubts(self) -> list[Doubt]:
-        """The worst first. Of a loop, rules say too little to be worth doubting."""
-        found = asking.doubts(self.rules, self.testimony, self.begun)
-        return [one for one in found if one.wrong == 1] if self.is_loop else found
+        return asking.doubts(self.rules, self.testimony, self.begun)
 
     @property
     def is_loop(self) -> bool:

@@ -102,7 +102,10 @@ class Run:
     def ready(self) -> list[str]:
         """The steps after which the task can still be finished, the likeliest first. "End" is not
         among them."""
-        return self._names(self._ready(self._chances()))
+        ready = self._ready()
+        if ready[1:]:
+            ready.sort(key=(-self._chances()).__getitem__)
+        return self._names(ready)
 
     @property
     def remaining(self) -> list[str]:
@@ -118,7 +121,7 @@ class Run:
         """The likeliest of the ready steps, or "end" once none remains; no step, "", while all must
         wait for a started one. A robot that does as this says breaks no rule, and ends."""
         chances, end = self._chances(), len(self._steps)
-        choices = self._ready(chances)
+        choices = self._ready()
         if not (choices or self.finished) and self._started:
             return Prediction("", 0.0, (0.0, 0.0))
         if not choices or (self._order and not self.remaining):
@@ -167,8 +170,7 @@ class Run:
         habits, _ = self._habits(self._row())
         return self._mixture.probabilities(self._order, habits, self._guide.rules.precedence)
 
-    def _ready(self, chances: Array) -> list[int]:
+    def _ready(self) -> list[int]:
         if self.finished:
             return []
-        ready = self._guide.ready(self._order, [*self._started], self._wanted)
-        return sorted(ready, key=lambda column: -chances[column])
+        return self._guide.ready(self._order, [*self._started], self._wanted)

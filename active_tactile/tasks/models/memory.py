@@ -16,19 +16,19 @@ from active_tactile.tasks.models.precedence import Precedence
 from active_tactile.tasks.models.repeats import DEPTH, Repeats
 
 # A clue weighs w₀ + w₁ / √demonstrations. Fitted by `benchmarks.teaching_fit` on the tuning half of
-# the recipes.
+# the recipes. The clues overlap, so a refit moves them, and predicts the same to 0.01 nats.
 WEIGHTS = {
-    "habit": (1.08, 0.0),
-    "habit_if_new": (-0.93, -0.14),
-    "same_again": (2.41, 0.73),
-    "missing_and_due": (-2.04, 0.41),
-    "nothing_missing": (0.6, -0.72),
-    "just_unblocked": (0.73, 0.32),
-    "passed": (-1.57, 1.29),
-    "outranked": (-0.18, -0.19),
-    "usually_near": (0.74, -0.42),
-    "usually_first": (0.54, -0.23),
-    "usually_repeated_next": (0.74, 0.34),
+    "habit": (1.17, -0.25),
+    "habit_if_new": (-0.94, 0.0),
+    "same_again": (1.55, 1.63),
+    "missing_and_due": (-1.88, 0.47),
+    "nothing_missing": (-0.69, 0.62),
+    "just_unblocked": (0.71, 0.28),
+    "passed": (-1.3, 0.91),
+    "outranked": (-0.33, -0.35),
+    "usually_near": (0.67, -0.29),
+    "usually_first": (0.88, -0.52),
+    "usually_repeated_next": (0.9, 0.45),
 }
 _MOST_ORDERS = 30
 

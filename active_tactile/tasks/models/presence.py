@@ -54,7 +54,7 @@ WEIGHTS = {
     },
 }
 # The log odds that a choice must be made, if a demonstration did not make it, and if all did.
-_REQUIRED_LOG_ODDS = (-0.7, 0.5)
+_REQUIRED_LOG_ODDS = (-1.7, 0.5)
 
 
 class Presence:
@@ -126,7 +126,7 @@ class Presence:
             chances = expit(slip_log_odds(broken, kept) + np.where(broken, *_REQUIRED_LOG_ODDS))
             chances *= ~is_variation(broken, kept)
             found[Clause(len(apart) - 1, group_steps)] = float(chances[-1])
-            # A step that lies in no branch of this choice, and is done with several.
+            # A step outside the choice calls for it if two branches seem to need that step.
             near = self.needs[group].T * self.done[:, group].T.dot(1.0 * self.done).T.clip(max=1)
             calls = (broken == 0) & (np.sort(near, 1)[:, -2] > 0.3) & ~needs[:, group].any(1)
             for step in np.flatnonzero(calls[:-1] & (broken[-1] > 0)).tolist():

@@ -41,7 +41,9 @@ class Repeats:
         self._counts = counts = tallies(self._orders, size)
         ranked = np.sort(counts, axis=0).clip(1) if orders else np.ones((1, size))
         having, steps = (counts > 0).sum(0).clip(1), np.arange(size)
-        slips = (SLIP_SHARE * having).astype(int)
+        # A slip is as likely in a rare branch as anywhere, but the other times must outnumber it.
+        one_slip = (SLIP_SHARE * len(counts) >= 1) & (having > 2)
+        slips = np.maximum((SLIP_SHARE * having).astype(int), one_slip)
         self.least, self.most = ranked[slips - having, steps], ranked[-1 - slips, steps]
         for step, single in once.items():
             self.least[step] = 1 if single else self.least[step]

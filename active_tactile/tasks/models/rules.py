@@ -19,7 +19,7 @@ from active_tactile.tasks.questions import RuleQuery
 
 # A robot keeps a rule of this probability: to break a true one costs more than to keep a false one.
 # An alarm needs more. These, and the stakes, were chosen with `teaching_choices --tuning`.
-CAUTION, ALARM = 1 / 3, 0.5
+CAUTION, ALARM = 0.25, 0.5
 # An exclusion stands for all those between two branches.
 _EXCLUSION_STAKE = 2.5
 
