@@ -36,10 +36,9 @@ def result_of(process):
 
 
 def assert_same_result(first, second):
-    """But for rounding, which a fit magnifies."""
     assert len(first["shakes"]) == len(second["shakes"])
     for key in ("viscosity_cst", "interval_cst", "fill", "interval_fill", "seconds"):
-        assert first[key] == pytest.approx(second[key], rel=1e-5), key
+        assert first[key] == pytest.approx(second[key], rel=0, abs=1e-9), key
 
 
 def wait_until_ready(namespace):

@@ -84,9 +84,24 @@ def test_a_stale_tare_or_one_from_another_pose_gives_no_mass(
     assert any(why in note for note in found["notes"])
 
 
+def test_a_bag_of_version_3_names_its_container_and_keeps_its_tare():
+    """It holds 573 g of 130 cSt, in `upright:9x15`."""
+    found = printed_json("estimate", FIXTURES / "bag_v3")
+    assert (found["container"], found["contents"], len(found["shakes"])) == ("upright", "liquid", 3)
+    assert found["mass_g"] == pytest.approx(568.7, rel=0.01)
+    assert found["interval_cst"][0] < 130 < found["interval_cst"][1]
+
+
+@pytest.mark.parametrize("name", ["bag_v1", "bag_v2"])
+def test_a_bag_of_an_earlier_version_takes_a_container_too(name):
+    found = printed_json("estimate", FIXTURES / name, "--container", "lying:25x8")
+    assert (found["container"], len(found["shakes"]), found["mass_g"]) == ("lying:25x8", 1, None)
+
+
 @pytest.mark.parametrize(("contents", "named"), [("solid", "still"), ("empty", "empty")])
 def test_the_demo_names_contents_that_do_not_slosh(contents, named):
-    found = printed_json("demo", "--container=box:7x7.5x20", "--contents", contents, "--empty-g=30")
+    held = ["--container", "upright:10x20", "--fill", 0.7, "--contents", contents]
+    found = printed_json("demo", *held, "--empty-g", 30)
     assert (found["contents"], found["container"]) == (named, "upright")
     assert (found["viscosity_cst"], found["outside_model"]) == (None, True)
 
