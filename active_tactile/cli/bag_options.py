@@ -7,10 +7,13 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from active_tactile.cli.table_options import add_sheet_option
 from active_tactile.errors import InputError
 from active_tactile.hardware.shake import ShakeProfile
 from active_tactile.recordings.labels import parse_labels
 from active_tactile.recordings.options import (
+    RADIANS_IN,
+    SECONDS_IN,
     STAMPS,
     ReadOptions,
     read_corrections,
@@ -53,7 +56,7 @@ def add_bag_options(parser: argparse.ArgumentParser) -> None:
         metavar="PATH",
         action="append",
         default=[],
-        help="a field of the sensor, or a trace's column, to read; repeat it for more",
+        help="a field of the sensor, or a trace's column (`*` is any text), to read; repeat it",
     )
     add("--joints-topic", metavar="TOPIC", help="the arm's joint states, if there are several")
     add("--joint", help="the joint that rocks the bottle (default: found in the motion)")
@@ -75,8 +78,17 @@ def add_bag_options(parser: argparse.ArgumentParser) -> None:
         metavar="RAD,S,S,S",
         help="the usual shake's amplitude, duration, fade and rest (default: 0.04,5,1,1)",
     )
-    if "--decimal" not in parser.format_usage():
-        add("--decimal", choices=(".", ","), metavar="MARK", help="a trace's, if it is ambiguous")
+
+    traces = parser.add_argument_group("if a trace's headings leave it open")
+    add = traces.add_argument
+    add("--time", metavar="COLUMN", help="the column of times")
+    add("--time-unit", choices=SECONDS_IN, help="the unit of that column")
+    add("--sample-rate", metavar="HZ", type=float, help="rows a second, in place of a time")
+    add("--angle", metavar="COLUMN", help="the measured angle of the joint that rocks")
+    add("--angle-unit", choices=RADIANS_IN, help="the unit of that column")
+    if "--decimal" not in parser.format_usage():  # The options of tables have both.
+        add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark")
+        add_sheet_option(traces)
 
 
 def read_options(arguments: argparse.Namespace) -> ReadOptions:
@@ -97,6 +109,12 @@ def read_options(arguments: argparse.Namespace) -> ReadOptions:
         stamps=arguments.stamps,
         ring_down=arguments.ring_down,
         decimal=arguments.decimal,
+        worksheet=arguments.sheet,
+        time=arguments.time,
+        time_unit=arguments.time_unit,
+        sample_rate_hz=arguments.sample_rate,
+        angle=arguments.angle,
+        angle_unit=arguments.angle_unit,
         profile=_parse_profile(arguments.profile) if arguments.profile else ShakeProfile(),
         labels=parse_labels(arguments.viscosity) if arguments.viscosity else {},
         corrections=corrections,

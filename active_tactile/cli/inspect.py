@@ -17,6 +17,7 @@ from active_tactile.recordings.labels import in_words
 from active_tactile.recordings.reading import check_corrections, open_one
 from active_tactile.recordings.recording import Recording
 from active_tactile.recordings.survey import FeatureTable, Survey
+from active_tactile.recordings.traces import TraceRecording
 from active_tactile.resources import user_path
 from active_tactile.storage import replacing
 from active_tactile.viscosity.fit.mode import ModeFeatures
@@ -49,6 +50,8 @@ def run(arguments: argparse.Namespace) -> None:
 
     with ExitStack() as opened, progress_bar("Reading") as progress:
         recording = opened.enter_context(open_one(arguments.recording, options))
+        if isinstance(recording, TraceRecording) and recording.summary:
+            note(recording.summary)
         table = _open_table(arguments, recording, opened) if arguments.export else None
         found = Survey(recording, table, keep).run(progress)
         check_corrections(options, [recording])

@@ -1,5 +1,6 @@
 """What a user may have to say about a recording: what to read, and what its labels should be."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,6 +17,8 @@ from active_tactile.tables.text import read_text
 
 LEAVE_OUT = "leave out"
 STAMPS = ("header", "arrival")
+SECONDS_IN = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
+RADIANS_IN = {"rad": 1.0, "mrad": 1e-3, "deg": math.pi / 180, "turns": math.tau}
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,12 @@ class ReadOptions:
     stamps: str = "header"
     ring_down: bool = False
     decimal: str | None = None
+    worksheet: str | None = None
+    time: str | None = None
+    time_unit: str | None = None
+    sample_rate_hz: float | None = None
+    angle: str | None = None
+    angle_unit: str | None = None
     profile: ShakeProfile = field(default_factory=ShakeProfile)
     labels: Labels = field(default_factory=dict)
     corrections: Mapping[str, Labels | None] = field(default_factory=dict)

@@ -1,6 +1,7 @@
 """Which recordings a user's paths name."""
 
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections import deque
 from collections.abc import Iterable
 from itertools import islice
@@ -9,10 +10,9 @@ from pathlib import Path
 from active_tactile.errors import InputError
 from active_tactile.recordings.bag import Bag, is_storage, natural_order
 from active_tactile.resources import user_path
-from active_tactile.tables.cells import WORKBOOK_SUFFIXES
+from active_tactile.tables.cells import WORKBOOK_SUFFIXES, head_of, other_format
 
-_TABLE_SUFFIXES = {".csv", ".tsv", *WORKBOOK_SUFFIXES}
-_TEXT_SUFFIXES = {".txt", ".dat"}
+_TABLE_SUFFIXES = {".csv", ".tsv", ".lvm", *WORKBOOK_SUFFIXES}
 # `rosbag record --split` numbers its files, and may put the time of day before the number.
 _PART = re.compile(r"(.*?)_?(?:\d{4}(?:-\d\d){5})?_(\d+)\.(?:bag|mcap|db3).*", re.IGNORECASE)
 _SEAM_NS = 10**9
@@ -41,7 +41,12 @@ def find_recordings(paths: Iterable[str | Path]) -> list[list[Path]]:
 
 
 def is_table(path: Path) -> bool:
-    return path.suffix.lower() in _TABLE_SUFFIXES | _TEXT_SUFFIXES and not path.is_dir()
+    """Whether it is for the reader of tables: text under any name, or a format that that names."""
+    if path.suffix.lower() in _TABLE_SUFFIXES or not path.is_file() or is_storage(path):
+        return path.suffix.lower() in _TABLE_SUFFIXES and not path.is_dir()
+    head = head_of(path)
+    is_text = b"\0" not in head or head.startswith((BOM_UTF16_BE, BOM_UTF16_LE))
+    return is_text or bool(other_format(head))
 
 
 def _joined(paths: list[Path]) -> list[list[Path]]:

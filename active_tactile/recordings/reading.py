@@ -34,6 +34,9 @@ def read_grasps(
         found = find_recordings(paths)
         recordings = [opened.enter_context(open_recording(parts, options)) for parts in found]
         names = [recording.name for recording in recordings]
+        summaries = {one.summary: one for one in recordings if isinstance(one, TraceRecording)}
+        for summary in filter(None, summaries):  # Once for all the files of one logger.
+            notify(f"{summaries[summary].name}: {summary}")
         for recording in recordings:
             recording.require_sensors()
             if isinstance(recording, BagRecording) and recording.sources.candidates:

@@ -1,6 +1,7 @@
-"""A trace: one grasp as a table of `time_s`, perhaps `angle_rad`, and a column for each channel."""
+"""A trace: one grasp as a logger's table of times, a sensor's channels and perhaps joint angles."""
 
 from collections.abc import Iterator
+from heapq import merge
 from pathlib import Path
 from typing import Any
 
@@ -13,123 +14,132 @@ from active_tactile.recordings.options import ReadOptions
 from active_tactile.recordings.recording import FrameWatcher, Progress, Recording
 from active_tactile.recordings.ring_downs import ring_down, still_from_ns
 from active_tactile.recordings.shakes import RecordedGrasp, ShakeSorter
-from active_tactile.sensors.sensor import MAX_CHANNELS, Sensor
+from active_tactile.recordings.trace_columns import ANGLE, TIME, TIME_HEADINGS, TraceColumns, Values
+from active_tactile.sensors.sensor import Sensor
 from active_tactile.sensors.tare import Pose
 from active_tactile.sensors.wrench import Wrench
-from active_tactile.tables.numbers import is_number
-from active_tactile.tables.sheet import Sheet, read_sheet
+from active_tactile.tables.cells import read_cells
+from active_tactile.tables.sheet import Sheet
 from active_tactile.wording import listed
 
-TIME, ANGLE = "time_s", "angle_rad"
-WRENCH = ("fx", "fy", "fz", "tx", "ty", "tz")  # in N and N·m
-_WIDEST_RAD = 1.0
+Samples = tuple[NDArray[np.int64], Values]  # Stamps that rise, and (stamps, columns) values.
 
 
 class TraceRecording(Recording):
-    """Its grasp is named as the file is. Empty cells are samples that were not taken."""
+    """Its grasp is named as the file is. Empty cells are samples that were not taken.
+
+    `summary` says which columns were used, unless all were, under our own names.
+    """
 
     def __init__(self, path: Path, options: ReadOptions) -> None:
         super().__init__(path, [path], options)
-        sheet = read_sheet(path, [TIME], options.decimal)
-        self._notes = [f"skipped {lines}" for lines in sheet.skipped]
-        self._stamps_ns = _stamps_ns(sheet)
-        self._angles_rad = _angles_rad(sheet) if ANGLE in sheet and not options.ring_down else None
-        self.origin_ns = round(sheet.numbers(TIME)[0] * 1e9)
-        is_wrench = not options.fields and all(name in sheet for name in WRENCH)
-        columns = list(map(sheet.find, WRENCH)) if is_wrench else self._channel_columns(sheet)
-        self._channels = np.column_stack([sheet.numbers(at, missing=True) for at in columns])
+        expected = [*TIME_HEADINGS, *filter(None, (options.time, options.angle)), *options.fields]
+        cells = read_cells(path, expected, options.worksheet, options.decimal)
+        sheet = Sheet(path, cells, expected)
+        if len(sheet) < 2:
+            raise InputError(f"{path} has too few rows for a trace")
+        columns = TraceColumns(sheet, options)
+        time, times_s = columns.time()
+        joints = columns.joints()
+        self.channel_names, channels, is_wrench = columns.channels(bool(joints))
         self.sensor, self.size = Wrench() if is_wrench else Sensor(), len(sheet)
-        self.channel_names = [sheet.names[at] for at in columns]
-        self.joint = "" if self._angles_rad is None else ANGLE
+        self.origin_ns = round(times_s[0] * 1e9)
+        self._frames = _samples(sheet, time, times_s, channels)
+        self._joints, self.joint = list(joints), next(iter(joints), "")
+        angles_rad = np.column_stack(list(joints.values())) if joints else None
+        self._poses = None if angles_rad is None else _samples(sheet, time, times_s, angles_rad)
+        self._skipped = [f"skipped {lines}" for lines in sheet.skipped]
+        self.summary = ""
+        if time != TIME or self.joint not in (ANGLE, "") or columns.left_out:
+            parts = [
+                f"the time is {repr(time) if time else 'counted in rows'}",
+                f"the angle is {self.joint!r}" if joints else "no angle is read",
+                f"the {'wrench' if is_wrench else 'sensor'} is {listed(self.channel_names, 6)}",
+                *(f"not read ({why}): {listed(one, 4)}" for why, one in columns.left_out.items()),
+            ]
+            self.summary = "; ".join(parts)
 
     def require_sensors(self) -> None:
         pass
 
     def problems(self) -> list[str]:
-        return self._notes
+        return self._skipped
 
     def close(self) -> None:
         pass
 
     def frames(self) -> Iterator[tuple[int, NDArray[Any]]]:
-        felt = np.isfinite(self._channels).any(axis=1)
-        return zip(self._stamps_ns[felt].tolist(), self._channels[felt], strict=True)
+        return zip(self._frames[0].tolist(), self._frames[1], strict=True)
 
     def poses(self) -> Iterator[tuple[int, Pose]]:
-        if self._angles_rad is not None:
-            for row in np.flatnonzero(np.isfinite(self._angles_rad)):
-                yield int(self._stamps_ns[row]), {ANGLE: float(self._angles_rad[row])}
-
-    def _channel_columns(self, sheet: Sheet) -> list[int]:
-        if self.options.fields:
-            return [sheet.find(name) for name in self.options.fields]
-        taken = [sheet.find(name) for name in (TIME, ANGLE) if name in sheet]
-        others = [at for at in range(len(sheet.names)) if at not in taken and sheet.names[at]]
-        columns = [at for at in others if any(map(is_number, sheet.texts(at)))]
-        if motion := [name for name in sheet.names if name in ("angle", "angle_deg")]:
-            raise InputError(f"{self.path} has `{motion[0]}`: give it in radians, as `{ANGLE}`")
-        if texts := [sheet.names[at] for at in others if at not in columns]:
-            self._notes.append(f"columns without numbers are not read: {listed(texts, 5)}")
-        if not 0 < len(columns) <= MAX_CHANNELS:
-            raise InputError(
-                f"{self.path} has {len(columns)} columns of numbers beside {TIME} and {ANGLE}; "
-                f"a trace needs 1 to {MAX_CHANNELS}, one for each channel"
-            )
-        return columns
+        for stamp_ns, angles in zip(*self._poses or (), strict=True):
+            yield int(stamp_ns), dict(zip(self._joints, angles.tolist(), strict=True))
 
     def _stored_grasps(
         self, progress: Progress | None, watch: FrameWatcher | None
     ) -> Iterator[RecordedGrasp]:
-        felt, frames = np.isfinite(self._channels).any(axis=1), list(self.frames())
+        frames = list(self.frames())
         if watch:
             for frame in frames:
                 watch(*frame)
         grasp, from_ns = RecordedGrasp(self.name), None
-        if self._angles_rad is not None:
-            moved = np.isfinite(self._angles_rad)
+        if self._poses:
+            stamps_ns, angles_rad = self._poses[0], self._poses[1][:, :1]
+            known = np.isfinite(angles_rad[:, 0])
+            stamps_ns, angles_rad = stamps_ns[known], angles_rad[known]
             sorter = ShakeSorter(None, self.sensor, announced=False)
-            for row, stamp_ns in enumerate(self._stamps_ns.tolist()):
-                if moved[row]:
-                    sorter.add_angle(stamp_ns, self._angles_rad[row])
-                if felt[row]:
-                    sorter.add_frame(stamp_ns, self._channels[row])
+            angles = zip(stamps_ns.tolist(), angles_rad[:, 0].tolist(), strict=True)
+            samples: Iterator[tuple[int, Any]] = merge(angles, frames, key=lambda one: one[0])
+            for stamp_ns, value in samples:
+                (sorter.add_angle if isinstance(value, float) else sorter.add_frame)(
+                    stamp_ns, value
+                )
             sorter.finish()
             grasp.shakes = [shake for found in sorter.finished for shake in found.shakes]
-            from_ns = still_from_ns(self._stamps_ns[moved], self._angles_rad[moved, None])
+            from_ns = still_from_ns(stamps_ns, angles_rad)
         if not any(shake.window for shake in grasp.shakes):
             free = ring_down(frames, self.sensor, from_ns)
             grasp.shakes = [free] if free.window else [*grasp.shakes, free]
         yield grasp
 
 
-def _stamps_ns(sheet: Sheet) -> NDArray[np.int64]:
-    times_s = sheet.numbers(TIME)
-    if len(times_s) < 2:
-        raise InputError(f"{sheet.path} has too few rows for a trace")
-    steps_s = np.diff(times_s)
-    if len(wrong := np.flatnonzero(steps_s <= 0)):
-        row = int(wrong[0]) + 1
-        what, remedy = "runs backwards", "a trace is one grasp, in the order of time"
-        if steps_s[row - 1] == 0:
-            what, remedy = "repeats", "save it with more decimals, and one row for each moment"
-        raise InputError(f"{sheet.place(row, TIME)}: the time {what}; {remedy}")
-    if (step_s := float(np.median(steps_s))) > 1 / MIN_FRAME_RATE_HZ:
-        raise InputError(
-            f"{sheet.path}: {TIME} rises by {step_s:g} a row, which is under "
-            f"{MIN_FRAME_RATE_HZ:g} Hz. If it is in milliseconds, divide it by 1000"
-        )
-    if times_s[-1] - times_s[0] > 10**6:
-        raise InputError(f"{sheet.place(int(steps_s.argmax()) + 1, TIME)}: the time leaps by days")
-    return np.round((times_s - times_s[0]) * 1e9).astype(np.int64)
+def _samples(sheet: Sheet, time: str, times_s: Values, values: Values) -> Samples:
+    """At the times of the fullest column. Those in rows of their own are interpolated there."""
+    taken, times_s = np.isfinite(values), times_s - times_s[0]
+    if not taken.any():
+        raise InputError(f"{sheet.path} has no numbers in the chosen columns: choose others")
+    fullest = taken[:, taken.sum(axis=0).argmax()]
+    _check_times(sheet, time, times_s, np.flatnonzero(fullest))
+    at_s = np.unique(times_s[fullest])
+    samples = np.full((len(at_s), values.shape[1]), np.nan)
+    for column in np.flatnonzero(taken.any(axis=0)):
+        own_s, moment = np.unique(times_s[taken[:, column]], return_inverse=True)
+        means = np.bincount(moment, values[taken[:, column], column]) / np.bincount(moment)
+        before = own_s[np.maximum(np.searchsorted(own_s, at_s, "right") - 1, 0)]
+        after = own_s[np.minimum(np.searchsorted(own_s, at_s), len(own_s) - 1)]
+        near = np.maximum(after, at_s) - np.minimum(before, at_s) <= 1 / MIN_FRAME_RATE_HZ
+        samples[near, column] = np.interp(at_s[near], own_s, means)
+    return np.round(at_s * 1e9).astype(np.int64), samples
 
 
-def _angles_rad(sheet: Sheet) -> NDArray[np.float64] | None:
-    angles = sheet.numbers(ANGLE, missing=True)
-    if not np.isfinite(angles).any():
-        return None
-    if (span := np.nanmax(angles) - np.nanmin(angles)) > _WIDEST_RAD:
+def _check_times(sheet: Sheet, time: str, times_s: Values, rows: NDArray[np.intp]) -> None:
+    def refusal(step: np.intp, what: str) -> InputError:
+        column = sheet.names.index(time) if time else None
+        return InputError(f"{sheet.place(int(rows[step + 1]), column)}: the time {what}")
+
+    if len(rows) < 2:
+        return
+    steps_s = np.diff(times_s[rows])
+    for step in np.flatnonzero(steps_s < 0):
+        raise refusal(step, "runs backwards; a trace is one grasp, in the order of time")
+    step_s = float(np.median(steps_s[steps_s > 0])) if steps_s.any() else np.inf
+    if step_s > 1 / MIN_FRAME_RATE_HZ and np.median(steps_s) == 0:
+        raise refusal(steps_s.argmin(), "repeats; save more decimals, or give --sample-rate")
+    if step_s > 1 / MIN_FRAME_RATE_HZ:
         raise InputError(
-            f"{sheet.path}: {ANGLE} spans {span:.3g}, far more than a shake. "
-            "If it is in degrees, convert it to radians"
+            f"{sheet.path}: {time} rises by {step_s:g} s a sample, which is under "
+            f"{MIN_FRAME_RATE_HZ:g} Hz. If it is in milliseconds, give --time-unit ms; likewise "
+            "us or ns"
         )
-    return angles
+    if np.abs(times_s[rows]).max() > 10**6:
+        raise refusal(steps_s.argmax(), "leaps by days")

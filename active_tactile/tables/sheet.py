@@ -9,7 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from active_tactile.errors import InputError
-from active_tactile.tables.cells import MAX_TITLE_ROWS, Cells, Row, key, read_cells
+from active_tactile.tables.cells import (
+    MAX_TITLE_ROWS,
+    Cells,
+    Row,
+    among,
+    key,
+    numbered_header,
+    read_cells,
+    without_unit,
+)
 from active_tactile.tables.numbers import decimal_mark, is_number, parse_column, reads_two_ways
 from active_tactile.wording import counted, listed
 
@@ -17,6 +26,7 @@ MAX_COLUMNS = 10_000
 _SUMMARIES = {"total", "totals", "sum", "mean", "average"}
 _MISSING = {"", "nan", "-nan", "na", "n/a", "#n/a"}
 _VOTING_CELLS = 20_000
+_LABVIEW_TAG = "***End_of_Header***"
 
 Column = str | int
 
@@ -37,8 +47,9 @@ def read_sheet(
 class Sheet:
     """The cells below the header. A column is given by its name, in any case, or its index.
 
-    `names` are in lower case, with underscores. `lines` holds each row's line in the file, and
-    `skipped` says in words which lines are not part of the table.
+    `headings` are as written, and `names` in lower case, with underscores. `units` are those in
+    brackets or in a row of their own. `lines` holds each row's line in the file, and `skipped`
+    says in words which lines are not part of the table.
     """
 
     def __init__(self, path: str | Path, cells: Cells, expected: Sequence[str] = ()) -> None:
@@ -46,13 +57,21 @@ class Sheet:
             raise InputError(f"{path} is empty: it needs a header and rows of numbers")
         self.path, self._cells = path, cells
         start = _header_index(cells.rows, {key(name) for name in expected})
-        header = cells.rows[start].cells
+        above, rows = cells.rows[:start], cells.rows[start:]
+        if _is_numbers(rows[0]):
+            rows.insert(0, numbered_header(len(rows[0].cells)))
+        self.headings = header = rows[0].cells
         if len(header) > MAX_COLUMNS:
             raise InputError(f"{path} has more than {MAX_COLUMNS} columns: keep fewer")
         self.names = ["_".join((cell.lstrip("#") or cell).lower().split()) for cell in header]
         self._keys = [key(cell) for cell in header]
         self.skipped = [f"{counted(start, 'line')} above the header"] if start else []
-        self._rows = self._body(cells.rows[start + 1 :], header)
+        below = rows[1].cells if len(rows) > 1 and not _has_number(rows[1]) else []
+        self.units = [
+            without_unit(heading)[1] or unit.strip("()[]")
+            for heading, unit in zip(header, below + [""] * len(header), strict=False)
+        ]
+        self._rows = self._body(rows[1:], header, {row.cells[0] for row in above})
         self.lines = [row.line for row in self._rows]
 
     def __len__(self) -> int:
@@ -64,13 +83,14 @@ class Sheet:
     def find(self, column: Column) -> int:
         if isinstance(column, int):
             return column
-        count = self._keys.count(wanted := key(column))
+        keys = self._keys if column in self else [key(without_unit(h)[0]) for h in self.headings]
+        count = keys.count(wanted := key(column))
         if not count:
             names = listed([name for name in self.names if name], 40)
             raise InputError(f"{self.path} has no column {column!r}; its columns are {names}")
         if count > 1:
             raise InputError(f"{self.path} has {count} columns named {column!r}: rename them")
-        return self._keys.index(wanted)
+        return keys.index(wanted)
 
     def title(self, column: Column) -> str:
         index = self.find(column)
@@ -136,10 +156,13 @@ class Sheet:
             f"{cell!r} is ambiguous; give --decimal with the decimal mark, `.` or `,`"
         )
 
-    def _body(self, rows: list[Row], header: list[str]) -> list[Row]:
+    def _body(self, rows: list[Row], header: list[str], tags: set[str]) -> list[Row]:
+        # LabVIEW may write its settings again before each block of samples.
+        tags = tags - {""} if _LABVIEW_TAG in tags else set()
+
         def is_aside(row: Row) -> bool:
             is_comment = row.cells[0].startswith("#") and not any(map(is_number, row.cells[1:]))
-            return is_comment or row.cells == header
+            return is_comment or row.cells == header or row.cells[0] in tags
 
         self._skip([row for row in rows if is_aside(row)], "a comment or the header again")
         rows = [row for row in rows if not is_aside(row)]
@@ -176,19 +199,27 @@ def _has_number(row: Row) -> bool:
     return any(map(is_number, row.cells))
 
 
+def _is_numbers(row: Row) -> bool:
+    return is_number(row.cells[0]) and is_number(row.cells[-1])
+
+
 def _header_index(rows: list[Row], expected: set[str]) -> int:
-    """The first row with most of the expected names; among equals, one as wide as the table."""
+    """The first row with most of the expected names; among equals, one like a header.
+
+    That holds no number, is as wide as the table, and has numbers close below it.
+    """
     width = Counter(sum(map(bool, row.cells)) for row in rows[-20:]).most_common(1)[0][0]
 
-    def likeness(index: int) -> tuple[int, bool, int]:
+    def likeness(index: int) -> tuple[int, bool, int, bool]:
         cells = rows[index].cells
-        if is_number(cells[0]) and is_number(cells[-1]):
-            return 0, False, 0
+        if _is_numbers(rows[index]):
+            return 0, False, 0, False
         filled = sum(map(bool, cells))
         return (
-            len(expected & set(map(key, cells))),
+            len(set(among(cells, expected))),
             not _has_number(rows[index]),
             min(filled, width),
+            any(is_number(next(filter(None, row.cells))) for row in rows[index + 1 : index + 3]),
         )
 
     return max(range(min(len(rows), MAX_TITLE_ROWS)), key=likeness)

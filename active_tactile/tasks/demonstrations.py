@@ -8,7 +8,7 @@ from itertools import groupby, pairwise, takewhile, zip_longest
 from pathlib import Path
 
 from active_tactile.errors import InputError
-from active_tactile.tables.cells import MAX_TITLE_ROWS, Row, key, read_cells
+from active_tactile.tables.cells import MAX_TITLE_ROWS, Row, key, numbered_header, read_cells
 from active_tactile.tables.numbers import is_number
 from active_tactile.tasks.event_log import GROUP_HEADINGS, STEP_HEADINGS, EventLog, heading
 from active_tactile.tasks.steps import END, Steps
@@ -45,6 +45,8 @@ def read_demonstrations(
     """
     expected = [*steps.names, *STEP_HEADINGS, *GROUP_HEADINGS]
     rows, source = read_cells(path, expected, worksheet).rows, str(path)
+    if not layout and _lacks_header(rows, steps):
+        rows = [numbered_header(max(len(row.cells) for row in rows)), *rows]
     found = None if layout else _event_header(rows, steps, step_column, source)
     if found:
         start, column = found
@@ -71,6 +73,14 @@ def _summary(orders: list[list[str]], how: list[str], skipped: list[str]) -> str
     size = f"{shortest} to " * (shortest < longest) + counted(longest, "step")
     read = ", ".join([f"{counted(len(orders), 'demonstration')} of {size}", *how])
     return printable(read + (f"; skipped {' and '.join(skipped)}" if skipped else ""))
+
+
+def _lacks_header(rows: list[Row], steps: Steps) -> bool:
+    """Whether the very first row is an event: the one column of steps, beside numbers or times."""
+    if not rows or len(_columns_of_steps(rows, steps)) != 1:
+        return False
+    others = [cell for cell in rows[0].cells if cell not in steps]
+    return len(others) < len(rows[0].cells) and any(cell[:1].isdecimal() for cell in others)
 
 
 def _event_header(

@@ -68,7 +68,6 @@ def test_a_trace_gives_one_grasp_with_its_liquid(tmp_path, columns, separator):
         ({"time_s": TIMES_S % 3}, "row 152, .*backwards"),
         ({"time_s": TIMES_S.round(1)}, "repeats"),
         ({"angle_rad": np.degrees(SHAKEN["angle_rad"])}, "degrees"),
-        ({"angle_deg": TIMES_S}, "radians"),
         ({"left": ["a"] * len(TIMES_S), "right": ["b"] * len(TIMES_S)}, "0 columns of numbers"),
     ],
 )

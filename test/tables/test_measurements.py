@@ -186,6 +186,9 @@ def test_a_workbook_reads_like_text_and_asks_which_sheet(tmp_path):
         book.active.append(row)
     book.create_sheet("Notes").append(["to do"])
     book.save(path)
+    assert read_table(path, ["charge"], ["log_hz"]).lines[0] == 4
+    book["Notes"].append(HEADER)
+    book.save(path)
     with pytest.raises(InputError, match=r"'Sheet', 'Notes'.*--sheet"):
         read_table(path, ["charge"], ["log_hz"])
     table = read_table(path, ["charge"], ["log_hz"], worksheet="sheet")
