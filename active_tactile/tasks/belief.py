@@ -70,7 +70,7 @@ class TaskBelief:
 
     @property
     def is_loop(self) -> bool:
-        return self.mixture.loop_share > 0.5
+        return self.mixture.loop_share > 0.9
 
     def observe(self, column: int) -> None:
         self._take(column)
@@ -84,22 +84,24 @@ class TaskBelief:
         interviewer = self._interviewer
         if self._asking == "never" or not self.begun:
             return None
-        if self._remembers:
-            # A task that has not shown all its steps has choices, and needs more demonstrations.
-            early = len(self.orders) < 2 and not self.repeats.shown.all()
-            if not interviewer.may_ask(steps_shown, self.begun, early):
-                return None
-            rules = [one.rule for one in self.doubts if interviewer.may_put(one.rule)]
-            if len(self.orders) < forecast.FEWEST_DEMONSTRATIONS:  # Too few to tell a choice.
-                rules = [one for one in rules if one.kind == "order" or one in self.testimony.words]
-            if rules and self._asking != "random":
-                return rules[0]
-            if rules and rng.random() < 0.5:
-                return rules[rng.integers(len(rules))]
-            if not (self.is_loop or interviewer.has_spare(steps_shown)):
-                return None
-        offer = self.chain.choose(self._row(back=1), self.begun[-1], self._asking, rng)
-        return offer.query if offer else None
+        if not self._remembers:
+            return self._habit(rng)
+        # A task that has not shown all its steps has choices, and needs more demonstrations.
+        early = len(self.orders) < 2 and not self.repeats.shown.all()
+        if not interviewer.may_ask(steps_shown, self.begun, early):
+            return None
+        doubts = [one for one in self.doubts if interviewer.may_put(one.rule)]
+        # A loop is predicted by its habits, so only a contradiction comes before them.
+        if self.is_loop and not (doubts and doubts[0].wrong == 1) and (habit := self._habit(rng)):
+            return habit
+        rules = [one.rule for one in doubts]
+        if len(self.orders) < forecast.FEWEST_DEMONSTRATIONS:  # Too few to tell a choice.
+            rules = [one for one in rules if one.kind == "order" or one in self.testimony.words]
+        if rules and self._asking != "random":
+            return rules[0]
+        if rules and rng.random() < 0.5:
+            return rules[rng.integers(len(rules))]
+        return self._habit(rng) if interviewer.has_spare(steps_shown) else None
 
     def asked(self, query: Query | RuleQuery, steps_shown: int) -> None:
         self._interviewer.asked(query, steps_shown)
@@ -159,6 +161,10 @@ class TaskBelief:
         whole = is_whole(self.orders)
         orders = [order for order, counts in zip(self.orders, whole, strict=True) if counts]
         return Selection(orders, ended[whole, None] > np.array(added), self.testimony.words)
+
+    def _habit(self, rng: np.random.Generator) -> Query | None:
+        offer = self.chain.choose(self._row(back=1), self.begun[-1], self._asking, rng)
+        return offer.query if offer else None
 
     def _forget(self, names: Iterable[str]) -> None:
         for name in names:
