@@ -58,6 +58,7 @@ FLAWS: dict[str, Callable[[np.random.Generator], Changes]] = {
     "A lag of 0.5 to 2 s": lambda rng: {"tactile_delay_s": rng.uniform(0.5, 2)},
     "Other channels": lambda rng: {"channel_order": rng.permutation(6)},
     "A second knock": lambda rng: {"knock_rad": 0.05, "knock_at_s": rng.uniform(2, 8)},
+    "A solid on a soft grip": lambda rng: {"contents": "solid", "grip_hz": rng.uniform(1, 4)},
 }
 
 
@@ -122,7 +123,11 @@ def run(rig: Rig, flaw: str, seed: int) -> Result:
         conditions = replace(sound, bottle=bottle, **changes)
         known = (lambda grasp: {"fill": grasp.draw.fill}) if sound.grasp == "side" else {}
         setting = replace(setting, conditions=conditions, known=known)
-    found = closed_loop(rig.model(), setting, seed)
+    model = rig.model()
+    if "contents" in changes:  # Only a named container can tell, and any viscosity is a miss.
+        viscosity_cst = math.nan
+        model = model if sound.grasp == "side" else meters.open_container(str(sound.bottle))
+    found = closed_loop(model, setting, seed)
     reading, fit = found.readings[-1], RunValues(*found.values[-1]) if found.values else None
     estimate, causes = reading.estimates["viscosity_cst"], reading.causes
     if fit is None:

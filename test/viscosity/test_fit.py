@@ -92,7 +92,7 @@ def test_noise_alone_gives_finite_values_and_no_evidence_of_a_slosh():
     assert np.isfinite(values).all()
     run = RunValues(*values[-1])
     assert run.slosh_evidence < 20
-    assert "feels nothing" in checks.causes(run)[0]
+    assert "feels no motion" in checks.causes(run)[0]
 
 
 def test_a_later_splash_leaves_the_signal_unexplained_but_the_slosh_seen():

@@ -22,7 +22,7 @@ def causes(run: RunValues) -> tuple[str, ...]:
         return ()
     late = f"the sensor's stamps are under {DELAYS_S[1]:.0f} s late"
     if run.unfelt:
-        return (f"the sensor feels nothing of the motion: check its fields, and that {late}",)
+        return (f"the sensor feels no motion: check its fields, the joint's play, and that {late}",)
     found = {
         "it began to ring with no motion to cause it: check that nothing knocks the container"
         + ("" if knocked else f", and that {late}"): run.uncaused > _MOST_UNCAUSED[knocked],
@@ -37,6 +37,9 @@ def causes(run: RunValues) -> tuple[str, ...]:
         "the rig answers unlike the model's: check the container, the sensor's channels and "
         "the angle's unit": run.sloshes
         and (run.rig_surprise > _MOST_RIG_SURPRISE or run.on_bound == 3),
+        "no slosh shows, but friction, play, a filter or a delay in the rig could hide one": (
+            run.opened and run.force_noise_n and not run.sloshes
+        ),
         "parts of the run disagree on the decay: check that the grip is firm, and that nothing "
         "rubs or touches": run.sloshes and run.disagreement > _MOST_DISAGREEMENT,
     }

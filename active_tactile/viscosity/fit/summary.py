@@ -24,6 +24,7 @@ _OTHER_ERROR = 0.1
 # signal's power, or this many times what noise would: simulated solids and empty bottles.
 _FALSE_SHARE, _FALSE_TIMES = 0.015, 3.0
 _BEYOND_A_TONE = 4.0
+_FILTER_TAPS_S = np.linspace(-0.2, 0.2, 9)
 _FELT_CHI_SQUARED = 40.0
 _HYSTERESIS = slice(AT["narrow_hysteresis"], AT["wide_hysteresis"] + 1)
 _BOUNDED = [1, AT["delay_s"], AT["steepening"]]
@@ -143,4 +144,9 @@ def _rigid_body(solution: Solution) -> Array:
     gram, right = columns @ columns.swapaxes(1, 2), columns @ window.signal
     weights = np.linalg.solve(gram + 1e-12 * np.eye(len(sizes)), right[..., None])[..., 0]
     best = (weights * right).sum(axis=1)[1:-1].argmax() + 1
-    return np.vstack([columns[best], weights[best] @ columns[[best - 1, best + 1]]])
+    series = [columns[best], weights[best] @ columns[[best - 1, best + 1]]]
+    if solver.hypothesis.is_open and not solver.hypothesis.band.shallow:
+        # Where the rigid load dwarfs the slosh, a filter's ripple would pass for a thick liquid.
+        filtered = window.motion(solution.unknowns[AT["delay_s"]] + _FILTER_TAPS_S)[:, 2]
+        series.append(window.less_drift(filtered) / sizes[2])
+    return np.vstack(series)
