@@ -5,6 +5,7 @@ Patterns are matched with a heading's `words`. Where they leave a choice, an opt
 
 import re
 from fnmatch import fnmatchcase
+from functools import cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -59,7 +60,7 @@ _SPELLINGS = {
 }
 _UNITS = {*SECONDS_IN, *RADIANS_IN, *_NEWTONS_IN, *_NEWTON_METRES_IN, *_SPELLINGS}
 _EPOCH_S = (1e9, 4e9)  # Seconds since 1970, from 2001 to 2096.
-_STILL_RAD, _WIDEST_RAD = 0.004, 1.0  # A shake spans more than the one, and less than the other.
+_STILL_RAD, _WIDEST_RAD = 0.004, 1.0  # A held joint spans under the one, a shake under the other.
 
 
 class TraceColumns:
@@ -70,6 +71,7 @@ class TraceColumns:
         self._words, self._units = zip(*map(_named, sheet.headings, sheet.units), strict=True)
         self._fields = [at for field in options.fields for at in self._find_all(field)]
         self._taken = set(self._fields)
+        self._numbers = cache(partial(sheet.numbers, missing=True))
         self.left_out: dict[str, list[str]] = {}
 
     def time(self) -> tuple[str, Values]:
@@ -110,7 +112,7 @@ class TraceColumns:
                     f"{sheet.path}: {sheet.title(at)} may be motion, but no column is a known "
                     "angle: name it with --angle, or give --ring-down if nothing moved the bottle"
                 )
-        return {sheet.names[at]: angles[at] for at in [*moving, *angles]}
+        return {sheet.names[at]: angles[at] for at in sorted(angles, key=lambda at: -spans[at])}
 
     def channels(self, has_arm: bool) -> tuple[list[str], Values, bool]:
         """Their names, their (rows, channels) values, and whether they are a wrench in SI units."""
@@ -131,7 +133,7 @@ class TraceColumns:
                 f"{sheet.path} has {len(columns)} columns of numbers that may be the sensor, among "
                 f"{listed(sheet.names, 12)}: name 1 to {MAX_CHANNELS} with --field"
             )
-        values = [sheet.numbers(at, missing=True) * wrench.get(at, 1) for at in columns]
+        values = [self._numbers(at) * wrench.get(at, 1) for at in columns]
         return [sheet.names[at] for at in columns], np.column_stack(values), bool(wrench)
 
     def _seconds(self, column: int) -> Values:
@@ -157,7 +159,7 @@ class TraceColumns:
         where = f"{sheet.path}: {sheet.title(column)}"
         if unit not in RADIANS_IN:
             raise InputError(f"{where} may be in radians or degrees: give --angle-unit")
-        angles = sheet.numbers(column, missing=True) * RADIANS_IN[unit]
+        angles = self._numbers(column) * RADIANS_IN[unit]
         if (span := np.nanmax(angles) - np.nanmin(angles)) > _WIDEST_RAD and not stated:
             raise InputError(
                 f"{where} spans {span:.3g} rad, far more than a shake. Give --angle-unit deg "
@@ -173,7 +175,7 @@ class TraceColumns:
                 return why
         if has_arm and (self._units[column] in RADIANS_IN or _POSE.search(self._words[column])):
             return "the arm's pose"
-        values = self._sheet.numbers(column, missing=True)
+        values = self._numbers(column)
         steps = np.diff(values[np.isfinite(values)])
         # A counter may wrap around, and a clock's whole seconds rise in few rows.
         rises, falls = np.sum(steps > 0), np.sum(steps < 0)
@@ -217,7 +219,8 @@ class TraceColumns:
         return found or [self._sheet.find(field)]
 
     def _has_numbers(self, column: int) -> bool:
-        return any(map(is_number, filter(None, self._sheet.texts(column))))
+        """Accountants' negative numbers count, so that they are refused and not passed over."""
+        return any(is_number(cell.strip("()-")) for cell in self._sheet.texts(column) if cell)
 
     def _several(self, what: str, columns: list[int], option: str) -> InputError:
         names = listed([self._sheet.names[at] for at in columns], 6)
@@ -228,7 +231,7 @@ def _named(heading: str, unit: str) -> tuple[str, str]:
     """A heading's words and its unit, which may be the last of them."""
     name = words(re.sub(r"(?<=[\s_])mNm$", "mnm", without_unit(heading)[0]))
     first, _, last = name.rpartition(" ")
-    if first and last in _UNITS:
-        name, unit = first, unit or last
     unit = re.sub(r"[·⋅*.-]", "", key(unit))
+    if first and last in _UNITS:
+        name, unit = first, unit if unit and unit in _UNITS else last
     return name, _SPELLINGS.get(unit, unit)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial.transform import Rotation
 
 from active_tactile.errors import InputError
 from active_tactile.features.windows import MIN_FRAME_RATE_HZ
@@ -23,6 +24,7 @@ from active_tactile.tables.sheet import Sheet
 from active_tactile.wording import listed
 
 Samples = tuple[NDArray[np.int64], Values]  # Stamps that rise, and (stamps, columns) values.
+_UR_FORCE, _UR_ROTATION = "actual_tcp_force_0", [f"actual_tcp_pose_{at}" for at in (3, 4, 5)]
 
 
 class TraceRecording(Recording):
@@ -42,15 +44,23 @@ class TraceRecording(Recording):
         time, times_s = columns.time()
         joints = columns.joints()
         self.channel_names, channels, is_wrench = columns.channels(bool(joints))
+        in_base = is_wrench and self.channel_names[0] == _UR_FORCE
+        if turned := in_base and all(name in sheet for name in _UR_ROTATION):
+            channels = _in_tool_frame(channels, sheet)
         self.sensor, self.size = Wrench() if is_wrench else Sensor(), len(sheet)
         self.origin_ns = round(times_s[0] * 1e9)
         self._frames = _samples(sheet, time, times_s, channels)
         self._joints, self.joint = list(joints), next(iter(joints), "")
         angles_rad = np.column_stack(list(joints.values())) if joints else None
         self._poses = None if angles_rad is None else _samples(sheet, time, times_s, angles_rad)
-        self._skipped = [f"skipped {lines}" for lines in sheet.skipped]
+        self._notes = [f"skipped {lines}" for lines in sheet.skipped]
+        if in_base and not turned and joints:
+            self._notes.append(
+                "a UR gives actual_TCP_force along its base's axes, where no weight is seen to "
+                "swing: record actual_TCP_pose too, and the wrench is turned with the tool"
+            )
         self.summary = ""
-        if time != TIME or self.joint not in (ANGLE, "") or columns.left_out:
+        if time != TIME or self.joint not in (ANGLE, "") or columns.left_out or any(sheet.units):
             parts = [
                 f"the time is {repr(time) if time else 'counted in rows'}",
                 f"the angle is {self.joint!r}" if joints else "no angle is read",
@@ -63,7 +73,7 @@ class TraceRecording(Recording):
         pass
 
     def problems(self) -> list[str]:
-        return self._skipped
+        return self._notes
 
     def close(self) -> None:
         pass
@@ -101,6 +111,12 @@ class TraceRecording(Recording):
             free = ring_down(frames, self.sensor, from_ns)
             grasp.shakes = [free] if free.window else [*grasp.shakes, free]
         yield grasp
+
+
+def _in_tool_frame(wrenches: Values, sheet: Sheet) -> Values:
+    """The UR's wrench is along the base's axes, and its pose holds the tool's rotation vector."""
+    to_tool = Rotation.from_rotvec(np.column_stack(list(map(sheet.numbers, _UR_ROTATION)))).inv()
+    return np.hstack([to_tool.apply(wrenches[:, :3]), to_tool.apply(wrenches[:, 3:])])
 
 
 def _samples(sheet: Sheet, time: str, times_s: Values, values: Values) -> Samples:

@@ -66,7 +66,8 @@ class Sheet:
         self.names = ["_".join((cell.lstrip("#") or cell).lower().split()) for cell in header]
         self._keys = [key(cell) for cell in header]
         self.skipped = [f"{counted(start, 'line')} above the header"] if start else []
-        below = rows[1].cells if len(rows) > 1 and not _has_number(rows[1]) else []
+        below = rows[1].cells if len(rows) > 1 and not _has_number(rows[1]) else [""]
+        below = [] if below[0].startswith("#") else below
         self.units = [
             without_unit(heading)[1] or unit.strip("()[]")
             for heading, unit in zip(header, below + [""] * len(header), strict=False)

@@ -69,7 +69,7 @@ def _moment(cell: str, day_first: bool) -> tuple[float, str | None]:
             _BEFORE_OFFSET.sub("", cell),
             default=datetime(2000, 1, 1),
             dayfirst=day_first and bool(date),
-            tzinfos=zone,  # type: ignore[arg-type]
+            tzinfos=zone,
         )
         seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
     except (ValueError, OverflowError):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from active_tactile.errors import InputError
 from active_tactile.tables.cells import MAX_TITLE_ROWS, Row, key, numbered_header, read_cells
+from active_tactile.tables.event_order import is_time
 from active_tactile.tables.numbers import is_number
 from active_tactile.tasks.event_log import GROUP_HEADINGS, STEP_HEADINGS, EventLog, heading
 from active_tactile.tasks.steps import END, Steps
@@ -98,7 +99,9 @@ def _event_header(
         named = [column for column, one in enumerate(headings) if one in STEP_HEADINGS]
         below = rows[index + 1 : index + 2]
         begins = any(cell in steps for row in below for cell in row.cells)
-        if sum(map(bool, cells)) < 2 or not (begins or (named and GROUP_HEADINGS & {*headings})):
+        timed = any(map(is_time, headings)) and not any(cell[:1].isdecimal() for cell in cells)
+        is_header = (named and GROUP_HEADINGS & {*headings}) or (timed and len(cells) > 2)
+        if sum(map(bool, cells)) < 2 or not (begins or is_header):
             continue
         if not named and any(cell in steps for cell in cells):
             return None

@@ -24,7 +24,6 @@ _STARTS = {"start", "started", "begin", "began", "onset", "on", "press", "presse
 _STOPS = {"stop", "stopped", "end", "ended", "offset", "off", "release", "released", "exit"}
 _STOPS |= {"finish", "finished", "complete", "completed", "done"}
 _BETWEEN = {"pause", "paused", "suspend", "resume", "resumed"}
-_ONCE = {"", "point", "instant"}
 NO_COLUMN = "none"
 
 
@@ -81,9 +80,9 @@ class EventLog:
     def _join_starts_and_stops(self) -> None:
         """A step that has a row for its start and one for its stop is kept at its start."""
         for column in sorted(set(range(len(self._names))) - {self._step}):
-            marks = [key(cell) for cell in self._cells(column)]
+            marks = [words(cell) for cell in self._cells(column)]
             pairs = [(mark in _STARTS) - (mark in _STOPS) for mark in marks]
-            if not ({-1, 1} <= set(pairs) and {*marks} <= _STARTS | _STOPS | _BETWEEN | _ONCE):
+            if not {-1, 1} <= set(pairs):
                 continue
             unpaired: Counter[str] = Counter()
             for step, change in zip(self._cells(self._step), pairs, strict=True):

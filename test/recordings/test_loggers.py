@@ -152,6 +152,18 @@ def test_a_loggers_file_gives_its_samples_or_names_the_option_that_does(tmp_path
     assert angles == pytest.approx(ANGLE.tolist() if has_angle else [])
 
 
+def test_a_urs_wrench_is_turned_from_its_base_to_its_tool(tmp_path):
+    (path := tmp_path / "ur.csv").write_text(rtde())
+    assert "record actual_TCP_pose" in open_one(path).problems()[0]
+    hanging = dict.fromkeys([f"actual_TCP_force_{at}" for at in range(6)], 0 * ANGLE)
+    hanging["actual_TCP_force_2"] = 0 * ANGLE - 10
+    path.write_text(rtde(**hanging, actual_TCP_pose_4=0 * ANGLE, actual_TCP_pose_5=0 * ANGLE))
+    trace = open_one(path)
+    forces = np.array([frame[:3] for _, frame in trace.frames()])
+    assert forces == pytest.approx(-10 * np.c_[0 * ANGLE, np.sin(ANGLE), np.cos(ANGLE)])
+    assert not trace.problems()
+
+
 def test_channels_in_rows_of_their_own_meet_at_one_time_but_bridge_no_gap(tmp_path):
     lines = [
         f"{t},{np.sin(t)},\n" + f"{t + 0.01},,{np.cos(t + 0.01)}\n" * int(t < 3) for t in TIMES_S

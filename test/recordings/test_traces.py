@@ -67,6 +67,7 @@ def test_a_trace_gives_one_grasp_with_its_liquid(tmp_path, columns, separator):
         ({"time_s": TIMES_S[::-1]}, "row 3, column 'time_s': the time runs backwards"),
         ({"time_s": TIMES_S % 3}, "row 152, .*backwards"),
         ({"time_s": TIMES_S.round(1)}, "repeats"),
+        ({"left": ["(0.5)"] * len(TIMES_S)}, "'left': .* is not a number"),
         ({"angle_rad": np.degrees(SHAKEN["angle_rad"])}, "degrees"),
         ({"left": ["a"] * len(TIMES_S), "right": ["b"] * len(TIMES_S)}, "0 columns of numbers"),
     ],

@@ -54,6 +54,8 @@ def test_an_annotators_export_is_sorted_by_its_begin_time_and_told_apart_by_its_
     header = "\t".join(["Tier", *times, "Duration - ss.msec", "Annotation", "File"])
     rows = [f"{row}\t{file}" for file in ("a.eaf", "b.eaf") for row in ELAN]
     assert read("|".join([header, *rows])).orders == [TEA, TEA]
+    with pytest.raises(InputError, match="line 2: unknown step 'boyl'"):
+        read("|".join([header, *rows]).replace("boil", "boyl", 1))
 
 
 def test_a_log_with_no_header_is_sorted_by_its_starts_and_ends(read):
