@@ -26,7 +26,8 @@ from active_tactile.sensors.sdh import Pads
 
 # Frames are held for this many grasps at a time.
 _GRASPS_AT_ONCE = 16
-_MOST_FIXED_SHAKES = 9
+# A fixed policy soon spills over to the nearest shakes, so neighbours would differ little.
+_MOST_FIXED_SHAKES = 5
 
 
 @dataclass(frozen=True)
