@@ -37,8 +37,9 @@ LENGTH_SPREAD = 0.02
 DECAY_UNCERTAINTY = 0.1
 RESONANCE_UNCERTAINTY = 0.012
 # The damping ratio that the wall adds at any size of wave is log-normal. A film on water about
-# doubles the boundary layer's decay (Miles 1967), as the robot's bag of real_liquids.md shows.
-WALL_RATIO, WALL_RATIO_SPREAD = 0.003, 0.83
+# doubles the boundary layer's decay (Miles 1967). The median is that of the robot's bag of
+# real_liquids.md, and the spread a factor of 2.3.
+WALL_RATIO, WALL_RATIO_SPREAD = 0.0037, 0.83
 # Surface tension over density, in m³/s²: from oil's 3.5e-5 to water's 7.3e-5. A clinging contact
 # line or a round corner changes the resonance by as much, so it counts as an error too.
 _TENSION = 4e-5

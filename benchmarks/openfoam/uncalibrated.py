@@ -1,4 +1,4 @@
-"""What `train --bottle` makes of OpenFOAM's liquids, felt by the simulated pads."""
+"""What an uncalibrated model makes of OpenFOAM's liquids, felt by the simulated pads."""
 
 import argparse
 from collections.abc import Iterator
@@ -14,9 +14,10 @@ from active_tactile.simulation.conditions import GRASPED_AT_S, Conditions, draw_
 from active_tactile.simulation.pads import Pads, pad_loads
 from active_tactile.simulation.recording import cut_window
 from active_tactile.simulation.rig import Samples
-from active_tactile.training.viscosity import TrainingSet, train_physical_model
 from active_tactile.viscosity import Viscometer
-from active_tactile.viscosity.damping import BottleSize
+from active_tactile.viscosity.containers import parse_container
+from active_tactile.viscosity.modes import DENSITY, GRAVITY, slosh_modes
+from active_tactile.viscosity.physical_model import container_model
 from benchmarks.markdown import table
 from benchmarks.openfoam.runs import SAMPLE_S, Run, kept
 from benchmarks.viscosity_scores import HEADER, Measured, Scores
@@ -51,30 +52,59 @@ def read(model: Model, run: Run, moments_nm: NDArray[np.float64], seed: int) -> 
     return meter.reading
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", choices=["judging", "third", "large"], default="judging")
-    parser.add_argument("--grasps", type=int, default=5, help="draws of the pads for each run")
-    arguments = parser.parse_args()
-    runs = kept(arguments.runs)
-    bottle = BottleSize(runs[0][0].radius_m, runs[0][0].length_m)
-    model, _ = train_physical_model(TrainingSet(), bottle)
+def newtonian(name: str, grasps: int) -> str:
+    runs = kept(name)
+    model = container_model(container := runs[0][0].container)
     measured = [
         Measured(run.viscosity_cst, run.fill, run.duration_s, read(model, run, moments_nm, seed))
         for index, (run, moments_nm) in enumerate(runs)
-        for seed in range(index * arguments.grasps, (index + 1) * arguments.grasps)
+        for seed in range(index * grasps, (index + 1) * grasps)
     ]
     groups = {
         "All": measured,
         "Under 200 cSt": [each for each in measured if each.viscosity_cst < 200],
         "Thicker": [each for each in measured if each.viscosity_cst >= 200],
     }
-    print(
-        table(
-            [str(bottle), *HEADER],
-            [[name, *Scores.of(each).row()] for name, each in groups.items()],
-        )
-    )
+    rows = [[name, *Scores.of(each).row()] for name, each in groups.items()]
+    return table([container, *HEADER], rows)
+
+
+def shear_rates_per_s(run: Run, moments_nm: NDArray[np.float64]) -> NDArray[np.float64]:
+    """At the wall: the liquid's speed over its boundary layer's thickness, √(ν/ω).
+
+    The speed is a root mean square over the liquid, from the moment's rate of change. The first
+    rate is of its mean over the run, and the second of one that is weighted by the flow's energy.
+    """
+    (mode,) = slosh_modes(container := parse_container(run.container), run.fill)
+    squares = np.square(np.gradient(moments_nm, SAMPLE_S) / GRAVITY)
+    squares /= mode.mass_kg * DENSITY * run.fill * container.volume_m3
+    means = np.array([squares.mean(), np.average(squares, weights=squares)])
+    return (means * mode.rad_s / (1e-6 * run.viscosity_cst)) ** (1 / (1 + run.flow_index))
+
+
+def thinning(grasps: int) -> str:
+    rows = []
+    for run, moments_nm in kept("thinning"):
+        model = container_model(run.container)
+        readings = [read(model, run, moments_nm, seed) for seed in range(grasps)]
+        found = np.array([(one.viscosity_cst, *one.interval_cst) for one in readings])
+        shown = "{:.0f} ({:.0f} to {:.0f})".format(*np.median(found, axis=0))
+        flagged = sum(one.outside_model for one in readings)
+        rows.append([run.viscosity_cst, run.flow_index, shown, flagged])
+        for rate in shear_rates_per_s(run, moments_nm):
+            cst = run.viscosity_cst * rate ** (run.flow_index - 1)
+            held = ((found[:, 1] <= cst) & (cst <= found[:, 2])).sum()
+            rows[-1].append(f"{cst:.0f} at {rate:.1f}/s; {held} of {grasps} hold")
+    header = ["cSt at 1/s", "Flow index", "Read", "Flagged", "At the mean rate", "While it moves"]
+    return table(header, rows)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", choices=["judging", "third", "thinning"], default="judging")
+    parser.add_argument("--grasps", type=int, default=5, help="draws of the pads for each run")
+    name, grasps = vars(parser.parse_args()).values()
+    print(thinning(grasps) if name == "thinning" else newtonian(name, grasps))
 
 
 if __name__ == "__main__":

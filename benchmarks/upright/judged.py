@@ -24,7 +24,7 @@ SEED = 1000  # Development used the seeds below this.
 HEADER = ["Runs", "No viscosity", "Flagged", "Median factor", "Median interval", "Held"]
 HEADER += ["Width, median error", "Width held"]
 # As large as in real ring-downs. A damping ratio is friction / tilt + eddies · tilt.
-ROUGH_WALL = {"contact_friction_rad": 2e-4, "eddies_per_rad": 0.5}
+ROUGH_WALL = {"contact_friction_rad": 1e-4, "eddies_per_rad": 0.2}
 
 
 class Read(NamedTuple):
@@ -94,14 +94,14 @@ def by_openfoam(folder: Path) -> str:
     )
 
 
-def thin(container: str, seeds: range) -> Iterator[Read]:
+def thin(container: str, seeds: range, roughness: float = 1.0) -> Iterator[Read]:
     """1 to 30 cSt in the simulator, with friction at the contact line and with eddies."""
     stands = container == "upright"
     for seed in seeds:
         rng = np.random.default_rng(seed)
         viscosity_cst, fill = 30 ** rng.random(), rng.uniform(0.3, 0.7)
         name = f"upright:{rng.uniform(5, 11):.1f}x20" if stands else container
-        wall = {key: value * rng.uniform(0.5, 1.5) for key, value in ROUGH_WALL.items()}
+        wall = {key: roughness * value * rng.uniform(0.5, 1.5) for key, value in ROUGH_WALL.items()}
         conditions = Conditions.holding(name, fill=fill, **wall)
         shakes = SHAKES if stands else MEASURING
         (grasp,) = simulate_grasps([viscosity_cst], [shakes], [seed], conditions=conditions)
@@ -114,6 +114,7 @@ def main() -> None:
     parser.add_argument("--traces", type=Path, help="a folder that keeps the solved traces")
     parser.add_argument("--runs", type=int, default=200)
     parser.add_argument("--seed", type=int, default=SEED)
+    parser.add_argument("--roughness", type=float, default=1.0, help="of the thin liquids' wall")
     arguments = parser.parse_args()
     seeds = range(arguments.seed, arguments.seed + arguments.runs)
     with TemporaryDirectory() as scratch:
@@ -122,7 +123,13 @@ def main() -> None:
         if "openfoam" in arguments.parts:
             print(by_openfoam(Path(scratch)))
     if "thin" in arguments.parts:
-        rows = [[name, *row(list(thin(name, seeds)))] for name in ("upright", "lying:25x8")]
+        rows = [
+            [
+                f"`{name}`, ×{arguments.roughness:g}",
+                *row(list(thin(name, seeds, arguments.roughness))),
+            ]
+            for name in ("upright", "lying:25x8")
+        ]
         print(table(["Thin, on a rough wall", *HEADER], rows))
 
 

@@ -105,3 +105,11 @@ def test_a_damaged_model_is_refused(lost):
     model = container_model("upright")
     with pytest.raises(InputError, match="damaged"):
         physical_model(replace(model, arrays=model.arrays | {lost: np.zeros(3)}))
+
+
+def test_a_stored_model_with_its_modes_reads_a_run_as_it_did():
+    model = physical_model(load_model(FIXTURES / "viscosity-model-v3.npz"))
+    run = RunValues(0.68, 1.02, 0.02, 0.002, 0, 1e-4, 0, 1e4, 0)
+    assert (model.container, len(model.liquids_cst)) == ("lying:25x8", 22)
+    assert model.mode_at(0.5).mass_kg == pytest.approx(0.4815, rel=0.002)
+    assert Posterior(model.observation_model, None, run).best == pytest.approx([2, 0.5], abs=0.02)
