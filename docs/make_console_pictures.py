@@ -31,7 +31,7 @@ DRINK = {
     "serve": "serve it",
 }
 # By the keys of its steps.
-DEMONSTRATIONS = ("12368f", "452168f", "231678f", "1452678f", "21368f", "241568f", "415268f", "23")
+DEMONSTRATIONS = "12368f 241568f 231678f 4512678f 21368f 124568f 415268f 231678f".replace(" ", "")
 
 
 def save(picture, name):
@@ -69,14 +69,16 @@ def teaching(browser, folder):
     steps = [{name: phrase} for name, phrase in DRINK.items()]
     (task := folder / "drink.yaml").write_text(yaml.safe_dump({"name": "A drink", "steps": steps}))
     with (
-        launched("teach.launch.xml", task=task, asking="always", quiet=True, **PATIENT) as launch,
+        launched("teach.launch.xml", task=task, quiet=True, **PATIENT) as launch,
         visiting(browser, address_of(launch), **SCREEN) as page,
     ):
         expect(page.locator("#steps button").first).to_be_enabled()
-        for key in "".join(DEMONSTRATIONS):
+        for count, key in enumerate(DEMONSTRATIONS):
             page.keyboard.press(key)
             page.wait_for_timeout(100)
             expect(page.locator("#trail .pending")).to_have_count(0)
+            if count > len(DEMONSTRATIONS) / 2 and page.locator(".asking").count():
+                break
         page.wait_for_timeout(1000)
         save(page.screenshot(), "console-teaching.png")
 
