@@ -1,6 +1,7 @@
 """Why a physical model's result is not to be trusted, and what qualifies one that stands."""
 
 import numpy as np
+from scipy.constants import g
 
 from active_tactile.viscosity.fit import checks
 from active_tactile.viscosity.fit.features import RunValues
@@ -14,6 +15,8 @@ MEASURABLE_FILLS = (0.15, 0.85)
 _FAR_FACTOR = 3.0
 MOST_DISTANCE = 20.0  # in chi-squared. Of sound runs the model expects 1 in 200 to exceed it.
 _WIDTH_MARGIN = 1.1
+# Times water's mode: a density of 1.4, at 33 cm from the axis for the fit's 25, and some error.
+_HEAVIEST = 2.1
 
 
 def causes_of(model: PhysicalModel, run: RunValues, posterior: Posterior) -> tuple[str, ...]:
@@ -33,6 +36,8 @@ def causes_of(model: PhysicalModel, run: RunValues, posterior: Posterior) -> tup
         f"the liquid may be thicker than {MEASURABLE_CST[1]:g} cSt, the most that slosh can tell": (
             10 ** posterior.marginals[0].quantile(0.75) > MEASURABLE_CST[1]
         ),
+        "more mass swings than any slosh in this container could: it may be a solid in a soft "
+        "grip": _too_heavy(model, run),
         "the slosh dies away more slowly than any liquid's: check the container's size": (
             10 ** posterior.best[0] < MEASURABLE_CST[0]
         ),
@@ -73,6 +78,13 @@ def unlike_container(model: PhysicalModel, run: RunValues, seconds: np.ndarray) 
         f"it rings at {run.resonance_hz:.2f} Hz, which fits no liquid in {name}, where a thin one "
         f"rings at {span} Hz: check the container's size and {check}"
     )
+
+
+def _too_heavy(model: PhysicalModel, run: RunValues) -> bool:
+    """A container of unknown size may be long across the motion, and hold any mass."""
+    named = model.volume_m3 is not None and not model.pipeline.band.shallow
+    most_n = _HEAVIEST * g * np.max(model.modes.mass_kg)
+    return bool(named and run.sloshes_clearly and run.slosh_n_per_rad > most_n)
 
 
 def _at_an_end(model: PhysicalModel, posterior: Posterior) -> bool:

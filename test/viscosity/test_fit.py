@@ -12,12 +12,14 @@ from active_tactile.hardware.shake import Shake
 from active_tactile.simulation.conditions import Conditions
 from active_tactile.simulation.recording import simulate_grasps
 from active_tactile.simulation.upright import slosh_modes
+from active_tactile.viscosity import Viscometer
 from active_tactile.viscosity.fit import checks, forward, hypotheses
 from active_tactile.viscosity.fit.features import RunFeatures, RunValues
 from active_tactile.viscosity.fit.solver import Solver
 from active_tactile.viscosity.fit.start import scanned_starts
 from active_tactile.viscosity.fit.unknowns import AT, HELD, Band, RigPrior
 from active_tactile.viscosity.fit.window import FitWindow
+from active_tactile.viscosity.physical_model import container_model
 
 SHAKES = [Shake(1.7, 0.05, 2.0, 0.5, 0.5), Shake(1.0, 0.04, 1.0, 5.0, 0.5)]
 
@@ -191,7 +193,7 @@ def test_a_steady_tone_is_no_liquid():
     ("flaw", "note"),
     [
         ({"tactile_delay_s": 0.5}, "0.50 s behind"),
-        ({"tactile_delay_s": 1.3}, "1.30 s behind"),
+        ({"tactile_delay_s": 1.3}, "about 1.3"),
         ({"low_pass_hz": 2.0}, "not as the model knows"),
         ({"high_pass_hz": 0.5}, "not as the model knows"),
         ({"average_s": 0.3}, "not as the model knows"),
@@ -234,3 +236,13 @@ def test_a_gap_is_bridged_and_its_samples_are_counted():
     whole = fitted(UPRIGHT, traces)
     assert run.decay_per_s == pytest.approx(whole.decay_per_s, abs=2 * run.decay_std_per_s)
     assert checks.notes(run) == ("80 wild, frozen or false samples were left out",)
+
+
+@pytest.mark.parametrize("solid", [True, False])
+def test_a_solid_that_sways_at_a_liquids_resonance_is_told_by_its_mass(solid):
+    changes = {"contents": "solid", "grip_hz": 3.1} if solid else {}
+    traces = simulated(30, FAST, Conditions.holding("upright:9x20", **changes))
+    meter = Viscometer(container_model("upright:9x20"))
+    for trace, values in zip(traces, meter.pipeline.values(traces), strict=True):
+        meter.update(trace.reported_shake, values)
+    assert any("soft grip" in cause for cause in meter.reading.causes) == solid

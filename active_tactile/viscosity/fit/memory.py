@@ -48,15 +48,14 @@ class RunMemory:
     def _shake(self, trace: Trace) -> RunValues:
         if not self._grasp:
             rigs = hypotheses.of_shakes(self._rig, self._band, trace.wrench is not None)
-            self._search = Search(*rigs)
+            self._search, self._run = Search(*rigs), None
         elif not self._continues(trace):
             self._begin_window(trace)
         self._grasp.append(trace)
         self._traces.append(trace)
         # One short shake may have misled the first fit, and a weak slosh may have hidden so far.
-        scan = not self._earlier and (
-            len(self._grasp) <= 2 or not (self._run and self._run.sloshes_clearly)
-        )
+        clear = len(self._grasp) > 2 and self._run and self._run.sloshes_clearly
+        scan = not (clear or self._search.earlier)
         window = self._read(FitWindow(self._traces, self._band.step_s, self._before), scan)
         grasped_s = window.start_of(self._grasp[0])
         self._views = self._search.best(window, grasped_s, scan)
@@ -110,6 +109,8 @@ class RunMemory:
         # A rig that was once opened stays so, since no later window sees all the evidence.
         known, earlier = solution.solver.hypothesis, self._all_windows()
         self._search = replace(self._search, known=known, earlier=earlier, starts=starts)
+        if self._run and not self._run.sloshes:  # Then that likelihood is of a peak in the noise.
+            self._search.earlier, self._run = None, self._run._replace(slosh_evidence=0.0)
         self._before = self._traces[-1] if adjoins else None
         self._traces, self._earlier = [], self._run
 

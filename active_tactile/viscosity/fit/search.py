@@ -1,6 +1,7 @@
 """The best account of a fit window: by the rig that the model knows, or else by an open one."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from active_tactile.viscosity.fit.hypotheses import Hypothesis
 from active_tactile.viscosity.fit.solver import Solution, Solver
@@ -17,6 +18,13 @@ _POOR_FIT = 0.02  # of the signal's variance. So far off, a linearised model for
 _MOVED_CYCLES = 0.15
 
 
+class _Account(NamedTuple):
+    views: Views
+    cost: float
+    tone: Tone | None  # if one was allowed for, and is clear
+    starts: dict[Hypothesis, Array]
+
+
 @dataclass
 class Search:
     """Remembers each hypothesis's last solution, from which its next fit starts."""
@@ -26,40 +34,37 @@ class Search:
     earlier: Gaussian | None = None
     starts: dict[Hypothesis, Array] = field(default_factory=dict)
     tone: Tone | None = None
+    _grasped_s: float = 0.0
     _misfit: float = 0.0  # of the last open fit
 
     def best(self, window: FitWindow, grasped_s: float, scan: bool) -> Views:
         """With `scan`, the fits start afresh too."""
         self._grasped_s = grasped_s
-        if self.tone:
-            views, self.tone = self._with_tone(window, self.tone, scan)
-            if self.tone and not views.solution.misfit:
-                return views
-        toned = (views, self.tone, dict(self.starts)) if self.tone else None
-        views = self._of_either(window, scan)
-        plain, best = views.solution, (views, None, dict(self.starts))
-        strained = plain.misfit > _POOR_FIT or plain.solver.hypothesis.is_open
-        found = [toned] if toned else []
-        for tone in hidden_tones(plain) if strained else filter(None, [clear_tone(plain)]):
-            self.starts = dict(best[2])
-            found.append((*self._with_tone(window, tone, strained), dict(self.starts)))
-        clear = [
-            one for one in found if one[1] and one[0].solution.cost < plain.cost - _CLEARLY_BETTER
-        ]
-        views, self.tone, self.starts = min([best, *clear], key=lambda one: one[0].solution.cost)
-        return views
+        toned = [self._account(window, self.tone, scan)] if self.tone else []
+        if toned and toned[0].tone and not toned[0].views.solution.misfit:
+            return self._kept(toned[0])
+        plain = self._account(window, None, scan)
+        solution = plain.views.solution
+        strained = solution.misfit > _POOR_FIT or solution.solver.hypothesis.is_open
+        for tone in hidden_tones(solution) if strained else filter(None, [clear_tone(solution)]):
+            self.starts = dict(plain.starts)
+            toned.append(self._account(window, tone, strained))
+        clear = [one for one in toned if one.tone and one.cost < plain.cost - _CLEARLY_BETTER]
+        return self._kept(min([plain, *clear], key=lambda one: one.cost))
 
-    def _with_tone(self, window: FitWindow, tone: Tone, scan: bool) -> tuple[Views, Tone | None]:
-        """And the tone as it is then found, if it is clear. One that has moved is fitted again."""
-        views = self._of_either(window.without(tone), scan)
-        found = clear_tone(views.solution)
-        if (
-            found
-            and abs(found.frequency_hz - tone.frequency_hz) * window.times_s[-1] > _MOVED_CYCLES
-        ):
+    def _kept(self, account: _Account) -> Views:
+        self.tone, self.starts = account.tone, account.starts
+        return account.views
+
+    def _account(self, window: FitWindow, tone: Tone | None, scan: bool) -> _Account:
+        """A tone that is then found to have moved is fitted once more."""
+        views = self._of_either(window.without(tone) if tone else window, scan)
+        found = clear_tone(views.solution) if tone else None
+        moved_hz = abs(found.frequency_hz - tone.frequency_hz) if found and tone else 0.0
+        if found and moved_hz * window.times_s[-1] > _MOVED_CYCLES:
             views = self._of_either(window.without(found), False)
             found = clear_tone(views.solution)
-        return views, found
+        return _Account(views, views.solution.cost, found, dict(self.starts))
 
     def _of_either(self, window: FitWindow, scan: bool) -> Views:
         known, opened = (

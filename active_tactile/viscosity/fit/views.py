@@ -14,9 +14,10 @@ from scipy.special import erfcx, softmax
 
 from active_tactile.viscosity.fit.solver import Solution, Solver
 from active_tactile.viscosity.fit.unknowns import AT, SHARED, Array, Gaussian, inverse, slosh_of
+from active_tactile.viscosity.fit.window import MISFIT_WEIGHT
 
 _LOSSES = AT["bores_per_s_rad"], AT["eddies_per_s_rad"], AT["contact_line_rad_per_s"]
-_CHANCE = 6.0  # the chi-squared up to which a difference is put down to chance
+_CHANCE = 9.0  # the chi-squared up to which a difference is put down to chance
 _STILL_SHARE = 0.02  # of the largest acceleration
 _KNOCKS = 24
 
@@ -112,7 +113,10 @@ class Views:
         apart = np.array([view.step[:2] - self.whole.step[:2] for view in views])
         variance = self.whole.covariance[0, 0]
         chance = np.array([view.covariance[0, 0] - variance for view in views]).clip(variance / 4)
-        squares = apart[:, 0] ** 2 / chance
+        # The noise overweighs a misfit, to be safe, which here would hide it.
+        powers = np.mean(self.solution.noise**2), self.solution.white**2
+        caution = powers[0] / (powers[1] + (powers[0] - powers[1]) / MISFIT_WEIGHT)
+        squares = caution * apart[:, 0] ** 2 / chance
         shown = apart * np.sqrt(1 - _CHANCE / squares.clip(_CHANCE))[:, None]
         return float(squares.max()), shown[np.abs(shown[:, 0]).argmax()]
 

@@ -18,7 +18,7 @@ _EDGE_S = 0.05  # A sensor's gain may still jump here, if its stamps are late.
 _DRIFT_DEGREE_EVERY_S = 5.0
 _NEIGHBOURHOOD_S = 2.0
 _SMOOTHED_STEPS = 5
-_MISFIT_WEIGHT = 3.0
+MISFIT_WEIGHT = 3.0
 _TONES_HZ = (0.3, 12.0)
 # The angle is smoothed on a grid this much finer than the steps, by a local quartic over eight
 # steps (Savitzky-Golay). Its value, speed and acceleration follow.
@@ -101,7 +101,7 @@ class FitWindow:
         """At each frame, the sensor's noise, raised where residuals are smooth and so hide more."""
         white = self.white(residuals) ** 2
         smooth = self._smooth_power(residuals, 1 / omega_rad_s)[0]
-        return np.sqrt(white + _MISFIT_WEIGHT * np.maximum(smooth - 1.3 * white, 0))
+        return np.sqrt(white + MISFIT_WEIGHT * np.maximum(smooth - 1.3 * white, 0))
 
     def deviance(self, residuals: Array) -> float:
         """Twice the negative log likelihood of their smooth part, whose size may vary in time.
