@@ -25,6 +25,7 @@ _EMPTY_G = (10.0, 500.0)  # from a thin plastic bottle to a large glass jar
 _DENSITY, _DENSITY_SPREAD = 1.03, 0.11
 # A container counts as empty only if it cannot hold over a few spoonfuls.
 _MOST_IF_EMPTY_G = 40.0
+_SURELY_SLOSHING = 0.5  # of the mass that the slosh's force implies, whose scale is rough
 _DRAWS = 4000
 
 
@@ -77,19 +78,30 @@ def weigh(run: RunValues, known: Mapping[str, float], first_shake_s: float) -> W
     totals_g = 1000 / g * totals_n * rng.lognormal(0, gain, _DRAWS)
     if "empty_g" in known:
         masses_g = totals_g - known["empty_g"]
-        if masses_g.max() < 0:
-            reason = f"{totals_g.mean():.0f} g were added since the tare, less than the container"
-            return Weighing(
-                np.empty(0), f"{reason}: check `--empty-g`, and tare with an empty hand"
-            )
     else:
         heaviest_g = np.maximum(totals_g, _EMPTY_G[0]) if run.sloshes else np.inf
         lightest, heaviest = np.log(_EMPTY_G[0]), np.log(np.minimum(heaviest_g, _EMPTY_G[1]))
         masses_g = totals_g - np.exp(rng.uniform(lightest, heaviest, _DRAWS))
-    if run.sloshes and totals_g.max() < 0.5 * 1000 / g * run.slosh_n_per_rad:
-        reason = "less was added since the tare than what sloshes: tare with an empty hand"
+    if reason := _why_impossible(run, totals_g, masses_g):
         return Weighing(np.empty(0), reason)
     return Weighing(np.maximum(masses_g, 0))
+
+
+def _why_impossible(run: RunValues, totals_g: Array, masses_g: Array) -> str:
+    """A tare with the container in hand, or a gross mass given as the container's own."""
+    if np.quantile(totals_g, 0.025) <= 0:
+        return (
+            "no more was added since the tare than the sensor may have drifted: tare with an "
+            "empty hand, just before picking the container up"
+        )
+    added = f"{totals_g.mean():.0f} g were added since the tare"
+    remedy = "check `--empty-g`, and tare with an empty hand"
+    if masses_g.max() < 0:
+        return f"{added}, less than the container: {remedy}"
+    sloshing_g = _SURELY_SLOSHING * 1000 / g * run.slosh_n_per_rad
+    if run.sloshes and np.quantile(masses_g, 0.975) < sloshing_g:
+        return f"{added}, less than the container and what sloshes in it: {remedy}"
+    return ""
 
 
 def _why_not(run: RunValues, known: Mapping[str, float]) -> str:

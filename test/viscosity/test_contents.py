@@ -32,7 +32,11 @@ def test_a_masses_interval_holds_through_drift_and_gain(age_s):
     for grams in rng.uniform(0, 600, 200):
         drift_n = rng.normal(0, 0.2 / 60 * (age_s + 1), 3)
         run = holding((grams + 30) * rng.normal(1, 0.015), errors_n=drift_n)
-        low, high = interval_g(run, TARE | {"empty_g": 30, "tare_age_s": age_s})
+        known = TARE | {"empty_g": 30, "tare_age_s": age_s}
+        if weigh(run, known, 2.0).reason:
+            assert grams < age_s  # It is lost in the drift.
+            continue
+        low, high = interval_g(run, known)
         held.append(low <= grams <= high)
     assert 0.9 <= np.mean(held) <= 0.99
 
@@ -55,6 +59,13 @@ def test_a_weight_across_the_sensor_or_an_unknown_container_is_less_sure():
         (holding(300, force_noise_n=0), TARE, "no force"),
         (holding(100), TARE | {"empty_g": 250}, "less than the container"),
         (holding(0, slosh_evidence=1e3, slosh_n_per_rad=0.6), TARE, "tare with an empty hand"),
+        (holding(0), TARE, "tare with an empty hand"),
+        (holding(0), TARE | {"empty_g": 25, "tare_age_s": 60}, "tare with an empty hand"),
+        (
+            holding(410, slosh_evidence=1e3, slosh_n_per_rad=0.6),
+            TARE | {"empty_g": 410},
+            "what sloshes",
+        ),
     ],
 )
 def test_a_weighing_that_cannot_be_right_gives_no_mass_and_says_why(run, known, reason):
