@@ -2,6 +2,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy.signal import lsim
 from scipy.spatial.transform import Rotation
 
@@ -95,6 +97,15 @@ def test_noise_alone_gives_finite_values_and_no_evidence_of_a_slosh():
     run = RunValues(*values[-1])
     assert run.slosh_evidence < 20
     assert "feels no motion" in checks.causes(run)[0]
+
+
+@settings(max_examples=12, deadline=None, derandomize=True)
+@given(st.integers(0, 1000), st.sampled_from([0, 1e-9, 30]), st.booleans())
+def test_a_rumble_of_any_size_in_one_short_shake_gives_finite_values(seed, size, shallow):
+    (trace,) = spring_traces([Shake(1.7, 0.05, 1.0, 0.5, 0.5)])
+    rumble = np.random.default_rng(seed).normal(size=len(trace.signal)).cumsum()
+    pipeline = RunFeatures() if shallow else UPRIGHT
+    assert np.isfinite(pipeline.extract(replace(trace, signal=size * rumble))).all()
 
 
 def test_a_later_splash_leaves_the_signal_unexplained_but_the_slosh_seen():

@@ -93,11 +93,11 @@ def of_shakes(rig: RigPrior, band: Band, wrench: bool) -> tuple[Hypothesis, Hypo
             known[AT[name] - 2] = max(known[AT[name] - 2], spread)
     start = _SHALLOW_START_RAD if band.shallow else _DEEP_START_RAD
     step = GAIN_STEP if rubber else HELD
-    opened = RigPrior(trends, np.maximum(known, opened))
+    open_rig = RigPrior(trends, np.maximum(known, opened))
     return (
         Hypothesis(RigPrior(trends, known), band, start, gain_step=step),
         Hypothesis(
-            opened, band, start, gain_step=GAIN_STEP if band.shallow else HELD, is_open=True
+            open_rig, band, start, gain_step=GAIN_STEP if band.shallow else HELD, is_open=True
         ),
     )
 

@@ -27,6 +27,7 @@ class RunMemory:
     def __init__(self, rig: RigPrior, band: Band) -> None:
         self._rig, self._band = rig, band
         self.fitted: Array | None = None
+        self._direction = np.zeros(6)  # of the slosh in a wrench
         self._grasp: list[Trace] = []
         self._traces: list[Trace] = []
         self._before: Trace | None = None

@@ -67,11 +67,22 @@ class Solution:
     @cached_property
     def tilts(self) -> Array:
         """(2, frames): the surface's tilt as the sensor feels it, and its rate over ω."""
-        window, omega = self.solver.window, slosh_of(self.unknowns)[1]
+        window, omega = self.solver.window, self.slosh[1]
         tilts = waves(self.unknowns[None], window)[0][0]
         places = (window.times_s - self.unknowns[AT["delay_s"]]) / window.step_s
         both = np.array([tilts, np.gradient(tilts, window.step_s) / omega])
         return forward.interpolated(both, places[None])[0]
+
+    @property
+    def slosh(self) -> tuple[float, float]:
+        """γ and ω."""
+        decay, omega = slosh_of(self.unknowns)
+        return float(decay), float(omega)
+
+    @property
+    def power(self) -> float:
+        """The signal's sum of squares."""
+        return float(np.square(self.solver.window.signal).sum())
 
     @cached_property
     def white(self) -> float:
@@ -80,9 +91,9 @@ class Solution:
     @cached_property
     def misfit(self) -> float:
         """The share of the signal's variance that is neither fitted nor, by far, noise."""
-        signal, count = self.solver.window.signal, len(self.errors)
+        count = len(self.errors)
         noise = self.white**2 * (count + 5 * np.sqrt(count))
-        return max(self.residuals @ self.residuals - noise, 0) / (signal @ signal + 1e-30)
+        return max(float(self.residuals @ self.residuals - noise), 0) / (self.power + 1e-30)
 
 
 class Solver:

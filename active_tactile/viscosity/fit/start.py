@@ -145,15 +145,13 @@ class _Scan:
         gram[:, :count, :count], gram[:, count:, count:] = own @ own.swapaxes(1, 2), known @ known.T
         gram[:, :count, count:], gram[:, count:, :count] = across, across.swapaxes(1, 2)
         size = len(spreads)
+        # A column may be all drift, as at a delay that leaves the motion outside the window.
+        gram += np.eye(gram.shape[1]) * (1e-10 * gram + 1e-30)
         drifts = gram[:, :size, size + 1 :]
         right, gram = gram[:, :size, size], gram[:, :size, :size] - drifts @ drifts.swapaxes(1, 2)
-        gram += np.eye(size) * (1e-10 * gram + 1e-30)
         # The first pass finds the gain and the misfit, by which the second weighs the priors.
-        power, gains = (
-            self._signal @ self._signal,
-            np.sqrt(self._signal @ self._signal / gram[:, 0, 0]),
-        )
-        misfit = 1e-4 * power
+        power = self._signal @ self._signal + 1e-30
+        gains, misfit = np.sqrt(power / gram[:, 0, 0]), 1e-4 * power
         for _ in range(2):
             ridge = (misfit / frames / gains**2)[:, None, None] * np.diag(spreads**-2)
             weights = np.linalg.solve(gram + ridge, right[..., None])[..., 0]

@@ -23,10 +23,11 @@ _OTHER_ERROR = 0.1
 # A rigid body in rubber with a hysteresis of 1 gives no more evidence than this share of the
 # signal's power, or this many times what noise would: simulated solids and empty bottles.
 _FALSE_SHARE, _FALSE_TIMES = 0.015, 3.0
-_BEYOND_A_TONE = 4.0
+_BEYOND_A_TONE = 4.0  # A tone explains up to three quarters of a thin liquid's ringing.
 _FILTER_TAPS_S = np.linspace(-0.2, 0.2, 9)
-_FELT_CHI_SQUARED = 40.0
+_FELT_CHI_SQUARED = 40.0  # A fit takes about 25 from noise alone.
 _HYSTERESIS = slice(AT["narrow_hysteresis"], AT["wide_hysteresis"] + 1)
+_FORCE = ("force_x_n", "force_y_n", "force_z_n")
 _BOUNDED = [1, AT["delay_s"], AT["steepening"]]
 
 
@@ -52,7 +53,7 @@ def summary(views: Views, earlier: RunValues | None, last: RunValues | None) -> 
     covariance += views.rivalry()
     stds = np.sqrt(np.diag(covariance))
 
-    power, white = window.signal @ window.signal + 1e-30, solution.white
+    power, white = solution.power + 1e-30, solution.white
     left = solution.residuals @ solution.residuals
     departures = unknowns[2:SHARED] - solver.hypothesis.rig.means(unknowns[:2])
     departures = (departures / solver.hypothesis.rig.spreads)[: LEARNT - 2]
@@ -97,12 +98,9 @@ def summary(views: Views, earlier: RunValues | None, last: RunValues | None) -> 
     )
 
 
-_FORCE = ("force_x_n", "force_y_n", "force_z_n")
-
-
 def _model_errors(unknowns: Array, largest_rad: float) -> Array:
     """The covariance of the decay and the logarithm of the resonance that no misfit shows."""
-    decay, omega = slosh_of(unknowns)
+    decay, omega = map(float, slosh_of(unknowns))
     steepness = largest_rad * abs(unknowns[AT["steepening"]]) / np.exp(unknowns[AT["log_depth"]])
     steep = np.array([np.polyval(_STEEP_ERROR, steepness) / (1 + max(decay, 0)), 0])
     sluggish = _SLUGGISH_ERROR * max(decay / omega - _SLUGGISH, 0) * np.array([decay, 0.5])
@@ -113,9 +111,9 @@ def _slosh_evidence(solution: Solution) -> float:
     """How much worse a body fits that only turns with the arm, in chi-squared."""
     window, left = solution.solver.window, solution.residuals @ solution.residuals
     hysteresis = abs(solution.unknowns[_HYSTERESIS].sum())
-    left += _FALSE_SHARE * hysteresis * (window.signal @ window.signal)
+    left += _FALSE_SHARE * hysteresis * solution.power
     if window.traces[0].is_ring_down:
-        gained = window.signal @ window.signal - left
+        gained = solution.power - left
     else:
         # A steady tone would pass for a thin liquid, though it explains much of a real one too.
         rigid = _rigid_body(solution)
@@ -136,7 +134,7 @@ def _rigid_body(solution: Solution) -> Array:
     delays_s = solution.unknowns[AT["delay_s"]] + window.step_s * np.arange(-8, 9)
     moved = window.less_drift(window.motion(delays_s))
     rows = [0, 2, *[1] * bool(solver.free[AT["quick_creep"]])]
-    rows = slice(None) if solver.free[AT["sliding_friction"]] else rows
+    rows = list(range(moved.shape[1])) if solver.free[AT["sliding_friction"]] else rows
     sway = [moved[:-2, 2:3] + moved[2:, 2:3]] * bool(solver.free[AT["second_tap"]])
     columns = np.concatenate([moved[1:-1, rows], *sway], axis=1)
     sizes = np.linalg.norm(columns[0], axis=1, keepdims=True) + 1e-30

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from active_tactile.viscosity.fit.solver import Solution
-from active_tactile.viscosity.fit.unknowns import slosh_of
 from active_tactile.viscosity.fit.window import Tone
 
 _SHORTEST_S = 4.0  # In less time, any misfit looks like a tone.
@@ -20,8 +19,8 @@ def clear_tone(solution: Solution) -> Tone | None:
     """What the slosh and the rig leave, if it is mostly a tone, in the window's drift or not."""
     window = solution.solver.window
     tone = window.tone(solution.sign * solution.solver.predict(solution.unknowns))
-    misfit = solution.misfit * (window.signal @ window.signal) + tone.squares * bool(window.tone_hz)
-    detuning = abs(math.tau * tone.frequency_hz / slosh_of(solution.unknowns)[1] - 1)
+    misfit = solution.misfit * solution.power + tone.squares * bool(window.tone_hz)
+    detuning = abs(math.tau * tone.frequency_hz / solution.slosh[1] - 1)
     if window.traces[0].is_ring_down and detuning < _DISTINCT:  # With no motion, that is the slosh.
         return None
     least = max(_LEAST_SHARE * misfit, _LEAST_CHI_SQUARED * solution.white**2)
@@ -30,7 +29,7 @@ def clear_tone(solution: Solution) -> Tone | None:
 
 def hidden_tones(solution: Solution) -> Iterator[Tone]:
     """Those that a strained fit may have bent itself to follow, or taken for the slosh."""
-    window, (decay, omega) = solution.solver.window, slosh_of(solution.unknowns)
+    window, (decay, omega) = solution.solver.window, solution.slosh
     if np.ptp(window.times_s) <= _SHORTEST_S or window.traces[0].is_ring_down:
         return
     # A score test at each frequency: of a tone, only what no unknown can imitate is left to see.
@@ -42,7 +41,7 @@ def hidden_tones(solution: Solution) -> Iterator[Tone]:
     scores = 2 * np.abs(spectra[0]) ** 2 / np.maximum(whole - imitated.real, whole / 100)
     peak = int(scores.argmax())
     inflation = np.mean(solution.noise**2) / solution.white**2
-    misfit = solution.misfit * (window.signal @ window.signal) / solution.white**2
+    misfit = solution.misfit * solution.power / solution.white**2
     if scores[peak] * inflation > max(_LEAST_CHI_SQUARED, _LEAST_SHARE / 2 * misfit):
         yield Tone(float(frequencies_hz[peak]), float(np.angle(spectra[0, peak])), 0.0)
     if decay < _UNDYING_PER_S:

@@ -123,9 +123,10 @@ class Views:
     def uncaused(self) -> float:
         """The largest sum of squares that a knock at any one time would take from the residuals."""
         solution, window = self.solution, self.solution.solver.window
-        decay, omega = slosh_of(solution.unknowns)
+        decay, omega = solution.slosh
         pole = 1j * math.sqrt(max(omega**2 - decay**2, 1)) - max(decay, 0)
-        since_s = window.times_s - np.linspace(*window.times_s[[0, -1]], _KNOCKS + 2)[1:-1, None]
+        knocked_s = np.linspace(window.times_s[0], window.times_s[-1], _KNOCKS + 2)
+        since_s = window.times_s - knocked_s[1:-1, None]
         rings = np.exp(np.complex64(pole) * since_s.clip(0).astype(np.float32)) * (since_s > 0)
         knocks = window.less_drift(np.r_[rings.real, rings.imag]).reshape(2, _KNOCKS, -1)
         explained = (knocks @ solution.residuals) ** 2 / (np.square(knocks).sum(axis=2) + 1e-30)

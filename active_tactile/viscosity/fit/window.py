@@ -137,7 +137,7 @@ class FitWindow:
         places = np.round(self.times_s / step_s).astype(int)
         even = np.zeros((len(rows), 2 << int(places[-1]).bit_length()))
         even[:, places] = rows
-        frequencies_hz = np.fft.rfftfreq(even.shape[1], step_s)
+        frequencies_hz = np.fft.rfftfreq(even.shape[1], step_s).astype(float)
         first, last = np.searchsorted(frequencies_hz, _TONES_HZ)
         return frequencies_hz[first:last], np.fft.rfft(even)[:, first:last]
 

@@ -64,7 +64,7 @@ def loads(solution: Solution, wrench: Array) -> dict[str, float]:
     first = window.shake_of_frame == 0
     rocked = np.array([moved[0], moved[2]])[:, first].mean(axis=1)
     force = wrench[first, :3].mean(axis=0) - rocked @ weights[:2, :3]
-    weight = max(np.linalg.norm(force), np.linalg.norm(swing), 1e-30)
+    weight = float(np.linalg.norm([force, swing], axis=1).max()) + 1e-30
     axis = turning**2 / (turning @ turning) if turning.any() else np.full(3, 1 / 3)
     lever_m = _GRAVITY * (push @ swing) / (swing @ swing + 1e-30)
     # The weight's torque swings by r × swing. The load is taken to hang beyond the sensor.
