@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.constants import g
 
 from active_tactile.hardware.ceiling import SLOW_HZ
 from active_tactile.hardware.shake import Shake
@@ -14,7 +15,7 @@ from active_tactile.viscosity.detection import knows_pose, search_gains, shown_o
 from active_tactile.viscosity.fit.features import RunValues
 from active_tactile.viscosity.physical_model import PhysicalModel
 from active_tactile.viscosity.response import Array
-from active_tactile.viscosity.slosh_grid import grid_of
+from active_tactile.viscosity.slosh_grid import BESSEL_ROOT, Mask, grid_of, resonances_of
 from active_tactile.viscosity.tilt import safe_shakes, still_possible
 
 # Only free ringing is beyond a rig's reach, so the fit's checks need a rest of this length, or of
@@ -23,7 +24,8 @@ _RINGING_S = 1.5
 # A sharper shake would set thin liquids ringing that are too small to rule out, and whose waves
 # would then limit all later shakes.
 _SMOOTH_FADE_S = 0.5
-_FAINT_EVIDENCE = 300.0  # Above it, the fit's own errors say better what is still possible.
+_MOST_DEPTH_OVER_WIDTH = 6.0  # A measuring cylinder's is 5.4.
+_SIZE_MARGIN = 1.05  # in resonance, and so a tenth in width
 _PLANNED_LOG10_CST = (-0.5, 3.5)
 
 
@@ -37,16 +39,18 @@ class Chooser:
     done: tuple[Shake, ...] = ()
     run: RunValues | None = None
     trusted: bool = False
+    least_ml: float = 0.0  # that the container holds, if it was weighed
 
     def safe(self, space: ActionSpace, made: Sequence[Shake]) -> ActionSpace:
         if not space.unbounded:  # These were recorded, and will move nothing.
             return space
         grid, run, possible, ringing_rad = grid_of(self.model), self.run, np.array(True), np.inf
         if run and self.trusted:
-            possible = still_possible(grid, run, self._shown)
+            possible = still_possible(grid, run, self._shown, self.least_ml) & self._wide_enough()
             if run.sloshes and grid.shallow and len(made) == len(self.done):
                 ringing_rad = run.wave_rad  # Steep waves die sooner than linear ones.
-        return safe_shakes(grid, space, made, possible, ringing_rad)
+        lever_m = abs(run.lever_m) if run and knows_pose(run) else 0.0
+        return safe_shakes(grid, space, made, possible, ringing_rad, lever_m)
 
     def rate(self, space: ActionSpace) -> tuple[tuple[Shake, ...], policy.Ratings]:
         """The shakes that are safe and give the run what it lacks, and their ratings."""
@@ -60,7 +64,9 @@ class Chooser:
             return shakes, ratings._replace(enough=ratings.enough and not needed)
         if grid_of(self.model).shallow and not run:
             return shakes, policy.rate_first(self.model, shakes)
-        gains = search_gains(grid_of(self.model), run, self._shown, self.done, shakes)
+        gains = search_gains(
+            grid_of(self.model), run, self._shown + ~self._wide_enough(), self.done, shakes
+        )
         # A run has few shakes, so the longer the search, the more each must bring.
         costs_s = [shake.period_s + len(self.done) + 1 for shake in shakes]
         return shakes, policy.Ratings(gains / costs_s, np.log(2) * gains)
@@ -71,11 +77,29 @@ class Chooser:
             rest_s = min(_RINGING_S, 2 / max(run.decay_per_s, 1))
             rested = any(shake.rest_s >= rest_s for shake in self.done)
             return None if rested else lambda shake: shake.rest_s >= rest_s
-        if run and run.force_noise_n and not knows_pose(run):
+        if (
+            run
+            and run.force_noise_n
+            and not knows_pose(run)
+            and self.done[-1].frequency_hz > SLOW_HZ
+        ):
             return lambda shake: shake.frequency_hz < SLOW_HZ
         return lambda shake: shake.fade_s >= _SMOOTH_FADE_S
 
+    def _wide_enough(self) -> Mask:
+        """The resonances that the container's name and the weighed amount leave open.
+
+        Until a slow shake has shown how it hangs, and so let wider ones show, all are.
+        """
+        grid, highest_hz = grid_of(self.model), np.inf
+        if self.run and knows_pose(self.run) and not grid.shallow:
+            width_m = np.cbrt(4e-6 * self.least_ml / np.pi / _MOST_DEPTH_OVER_WIDTH) or 1e-3
+            narrowest_hz = np.sqrt(g * 2 * BESSEL_ROOT / width_m) / (2 * np.pi)
+            highest_hz = _SIZE_MARGIN * min(resonances_of(self.model).high_hz, narrowest_hz)
+        return (grid.resonances_hz <= highest_hz) | (grid.resonances_hz == grid.resonances_hz[0])
+
     @cached_property
     def _shown(self) -> Array:
-        faint = self.run and self.run.slosh_evidence < _FAINT_EVIDENCE
-        return shown_on(grid_of(self.model), self.run if faint else None, self.done)
+        grid, run = grid_of(self.model), self.run
+        # A shallow slosh that was seen is measured, and its evidence shrinks as it steepens.
+        return shown_on(grid, None if grid.shallow and run and run.sloshes else run, self.done)

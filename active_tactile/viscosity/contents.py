@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.constants import g
 
 from active_tactile.hardware.shake import Shake
 from active_tactile.probing.reading import Contents
-from active_tactile.viscosity.detection import chance_of_hiding, knows_pose
+from active_tactile.viscosity.detection import chance_of_hiding, knows_pose, least_distance_m
 from active_tactile.viscosity.fit.features import RunValues
 from active_tactile.viscosity.physical_model import PhysicalModel
 from active_tactile.viscosity.quantities import WIDTH
 from active_tactile.viscosity.response import Array
-from active_tactile.viscosity.slosh_grid import FARTHEST_UPRIGHT_M
+from active_tactile.viscosity.slosh_grid import FARTHEST_LYING_M, FARTHEST_UPRIGHT_M
 from active_tactile.viscosity.weighing import Weighing
 
 # Contents are still only if a liquid this thick would have shown, but for this chance. A thinner
@@ -24,8 +25,7 @@ _DEPTHS_OVER_WIDTH = (4.0, 0.5)  # from a tall bottle's to a pan's
 _LEVEL = 0.5  # An axis within 30° of the vertical mostly spins the container.
 # The rocking's pull and its tilt cancel at g/ω², under 4 cm below the axis for any deep liquid.
 _NEAR_AXIS_M = 0.08
-# A rig that would not have shown this much after this much shaking never will in a useful time.
-_HOPELESS_CST, _PATIENCE_S = 100.0, 20.0
+_PATIENCE_S = 18.5  # A further long shake would begin another window of the fit.
 
 
 class Stillness(NamedTuple):
@@ -48,6 +48,9 @@ def judge_stillness(
     if run.force_noise_n and not knows_pose(run):
         cause = "nothing sloshes, but only a slow shake would show whether a liquid was driven"
         return Stillness("", cause, long)
+    if run.opened:
+        cause = "nothing sloshes, but the rig's friction, play or filters could hide a thick liquid"
+        return Stillness("", cause, long)
     shown_cst = _thickest_shown_cst(model, run, shakes, weighing)
     if shown_cst >= STILL_FROM_CST:
         empty = "empty, " if weighing.may_be_empty else ""
@@ -55,13 +58,15 @@ def judge_stillness(
             f"nothing sloshes, though a liquid of up to {shown_cst:g} cSt would have shown: the "
             f"container may be {empty}brimful, or hold a solid, grains or a paste"
         )
+        if model.pipeline.band.shallow:
+            cause += ", or be another than the model's"
         return Stillness("still", cause, True)
     liquid = f"a liquid of over {shown_cst:g} cSt" if shown_cst else "even a thin liquid"
     remedy = "hold it farther below the sensor, or use a quieter one"
     if model.observation_model.second == WIDTH:
         liquid, remedy = f"{liquid} in a narrow container", f"name its size, {remedy}"
     cause = f"nothing sloshes, but {liquid} could have stayed unseen: {remedy}"
-    return Stillness("", cause, long and shown_cst < _HOPELESS_CST)
+    return Stillness("", cause, long)
 
 
 def _obstacle(model: PhysicalModel, run: RunValues) -> str:
@@ -78,15 +83,17 @@ def _obstacle(model: PhysicalModel, run: RunValues) -> str:
             "the container is too near the rocking axis for its liquid to be driven: hold it from "
             "above, and rock a joint that is 18 cm or more higher"
         )
+    if knows_pose(run) and not deep and least_distance_m(run) > FARTHEST_LYING_M:
+        return "it hangs far below the axis: if it stands, name it with `--container upright`"
     return ""
 
 
 def _thickest_shown_cst(
     model: PhysicalModel, run: RunValues, shakes: Sequence[Shake], weighing: Weighing
 ) -> float:
-    seconds, nearest_m = _possible_seconds(model, weighing), abs(run.lever_m)
-    # A container hangs beyond the hand, so its liquid is farther from the axis than the load.
-    farthest_m = nearest_m if model.pipeline.band.shallow else max(FARTHEST_UPRIGHT_M, nearest_m)
+    seconds = _possible_seconds(model, weighing)
+    nearest_m = np.maximum(abs(run.lever_m) - _rise_m(model, run, weighing, seconds), 0)
+    farthest_m = np.maximum(nearest_m, 0 if model.pipeline.band.shallow else FARTHEST_UPRIGHT_M)
     shares = (np.arange(_DISTANCES)[:, None, None] + 0.5) / _DISTANCES
     expected = model.observation_model.expected(np.log10(_TRIED_CST), seconds)
     poles = np.exp(expected.decay[-1]), np.exp(expected.resonance[-1])
@@ -94,6 +101,22 @@ def _thickest_shown_cst(
     hidden = chance_of_hiding(run, shakes, *poles, model.mode_at(seconds).mass_kg, distances_m)
     shown = np.logical_and.accumulate(hidden.mean(axis=(0, 2)) <= _MOST_HIDDEN)
     return float(_TRIED_CST[shown].max(initial=0))
+
+
+def _rise_m(model: PhysicalModel, run: RunValues, weighing: Weighing, seconds: Array) -> Array:
+    """How much nearer to the axis the slosh may be than the centre of the whole load.
+
+    A container hangs below the hand, but it sloshes at the top of its liquid.
+    """
+    if model.observation_model.second == WIDTH:
+        areas_m2 = np.pi * (seconds / 200) ** 2
+        weighed = len(weighing.volumes_ml)
+        depths_m = 1e-6 * np.median(weighing.volumes_ml) / areas_m2 if weighed else seconds / 50
+        masses_kg = 1e3 * areas_m2 * depths_m
+    else:
+        depths_m, masses_kg = model.mode_at(seconds).level_m, 1e3 * seconds * (model.volume_m3 or 0)
+    load_kg = np.linalg.norm([run.force_x_n, run.force_y_n, run.force_z_n]) / g
+    return masses_kg / np.maximum(load_kg, masses_kg + 1e-9) * depths_m / 2
 
 
 def _possible_seconds(model: PhysicalModel, weighing: Weighing) -> Array:

@@ -17,9 +17,8 @@ _FOUND_SHARE, _NOISE_EVIDENCE = 0.5, 7.0
 _SURE_STDS = 2.5
 # A point of the grid stands for the liquids around it, which may show this many times less.
 _BETWEEN_POINTS = 1.5
-_MOST_LEVEL_STD = 0.15
+_MOST_LEVEL_STD = 0.2
 _STEPS_A_CYCLE = 4
-_LATEST_SHAKES = 10
 # A rigid load with a delay and a spring answers with the angle and its first derivatives.
 _RIGID_ORDERS = 5
 # With no slosh to scale it by, a sensor's noise in radians rests on the usual size of the rigid
@@ -60,7 +59,10 @@ def would_show(
 
     It is the chi-squared that no rigid load explains, over that which a fit is sure to notice.
     """
-    shakes, omega = shakes[-_LATEST_SHAKES:], 2 * np.pi * np.asarray(resonance_hz)
+    shakes = shakes[
+        -round(getattr(run, "window_shakes", 0)) :
+    ]  # The evidence of each fit window stands alone.
+    omega = 2 * np.pi * np.asarray(resonance_hz)
     step_s = 1 / (_STEPS_A_CYCLE * max(np.max(resonance_hz), *(s.frequency_hz for s in shakes)))
     times_s = np.arange(0, sum(shake.period_s for shake in shakes), step_s)
     transform = Transform(len(times_s), step_s)

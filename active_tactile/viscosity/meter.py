@@ -66,14 +66,19 @@ class PhysicalMeter:
         self._run, model = run, self._model
         self._weighing = weigh(run, self._known, self._shakes[0].period_s)
         self._posterior = Posterior(model.observation_model, self._fill, run, self._weighed_fill())
-        self._stillness = (
-            None if run.sloshes else judge_stillness(model, run, self._shakes, self._weighing)
-        )
+        if run.sloshes:
+            self._stillness = None
+        elif not (self._stillness and self._stillness.contents):
+            self._stillness = judge_stillness(model, run, self._shakes, self._weighing)
         self._doubts = causes_of(model, run, self._posterior)
         self._chooser = Chooser(model, self._posterior.best, self._fill is not None)
         if not run.is_ring_down:
             done, trusted = tuple(self._shakes), not self._doubts
-            self._chooser = replace(self._chooser, done=done, run=run, trusted=trusted)
+            volumes_ml = self._weighing.volumes_ml
+            least_ml = float(np.quantile(volumes_ml, 0.01) if len(volumes_ml) else 0)
+            self._chooser = replace(
+                self._chooser, done=done, run=run, trusted=trusted, least_ml=least_ml
+            )
         vars(self).pop("reading", None)
 
     @cached_property

@@ -39,9 +39,11 @@ def candidates(band: Band) -> ActionSpace:
         )
         levels = frequencies_hz, (0.015, 0.035, 0.075), (1.0, 2.0, 4.0, 7.0), (0.5, 2.5, 7.0)
         return ActionSpace(ActionSpace.product(*levels, fade_s=0.5).shakes, unbounded=True)
-    ends = (
-        np.array([0.85 * band.low_hz, min(1.1 * band.high_hz, MAX_FREQUENCY_HZ)]) // _DEEP_STEP_HZ
+    ends_hz = (
+        min(band.low_hz, max(0.7 * band.low_hz, 2)),
+        min(1.35 * band.high_hz, MAX_FREQUENCY_HZ),
     )
+    ends = np.array(ends_hz) // _DEEP_STEP_HZ
     frequencies_hz = _DEEP_STEP_HZ * np.arange(ends[0], ends[1] + 1)
     fast = (
         Shake(frequency_hz, _DEEP_AMPLITUDE_RAD, *timing_s)

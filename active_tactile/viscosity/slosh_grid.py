@@ -19,9 +19,11 @@ from active_tactile.viscosity.response import Array, Transform
 
 # The liquid's greatest distance below the rocking axis.
 FARTHEST_UPRIGHT_M, FARTHEST_LYING_M = 0.33, 0.1
-_UPRIGHT_HZ = (2.45, 4.85)  # the resonances of containers 15 and 4 cm wide
+_UPRIGHT_HZ = (1.9, 4.85)  # the resonances of a shallow pan, and of a container 4 cm wide
 # The least is the wall's boundary layer in water, for the widest container.
 _DAMPING_RATIOS = np.array([0.002, 0.008, 0.016, 0.032, 0.06, 0.1, 0.17, 0.3])
+_WIDEST_HZ = 2.45  # of a deep liquid 15 cm wide
+BESSEL_ROOT = 1.8412  # A deep, round container of radius R has ω² = g times this over R.
 _RESONANCE_STEP = 0.03
 _SOUGHT_CST = 1000.0
 _STEPS_A_CYCLE = 10
@@ -46,7 +48,7 @@ class SloshGrid:
     distances_m: Array
     decays_per_s: Array
     resonances_hz: Array
-    masses_kg: Array  # of a mode that rings so, or less
+    masses_kg: Array  # of a mode that rings so, if its liquid is deep
     sought: Mask  # the decays of liquids that are thin enough to be looked for
 
     def like(self, run: RunValues) -> Mask:
@@ -74,6 +76,12 @@ class SloshGrid:
         return left
 
 
+def round_mode_kg(resonance_hz: Array | float) -> Array:
+    """The mass that sloshes in a deep, round container of water with this resonance."""
+    radius_m = BESSEL_ROOT * g / np.square(2 * np.pi * resonance_hz)
+    return 1e3 * np.pi * radius_m**3 * 2 / (BESSEL_ROOT * (BESSEL_ROOT**2 - 1))
+
+
 @lru_cache(maxsize=16)
 def resonances_of(model: PhysicalModel) -> Band:
     """Those of a thin liquid, at the likely widths or at any fill that can be read."""
@@ -93,18 +101,21 @@ def grid_of(model: PhysicalModel) -> SloshGrid:
     steps = round(np.log(high_hz / low_hz) / _RESONANCE_STEP)
     resonances_hz = np.geomspace(low_hz, high_hz, steps + 1)
     omega, modes = 2 * np.pi * resonances_hz, model.modes
-    # A deep liquid's mode is as heavy as that of a round container with its resonance, or heavier.
-    round_kg = 1e3 * 0.4545 * np.pi * (1.8412 * g / omega**2) ** 3
-    masses_kg = 0 * omega + modes.mass_kg.min() if shallow else round_kg
+    masses_kg = 0 * omega + modes.mass_kg.min() if shallow else round_mode_kg(resonances_hz)
     decays = _DAMPING_RATIOS[:, None] * omega * (2 if shallow else 1)
     if not shallow:  # A narrower container damps more.
-        decays[0] *= (resonances_hz / low_hz) ** 1.5
+        decays[0] *= (resonances_hz / _WIDEST_HZ).clip(1) ** 1.5
     observed = model.observation_model
     poles = observed.expected(np.log10([_SOUGHT_CST]), observed.nodes)
     decay, resonance = poles.decay[-1, 0], poles.resonance[-1, 0]
     thick = np.exp(np.interp(np.log(resonances_hz), np.sort(resonance), decay[resonance.argsort()]))
     return SloshGrid(
-        shallow, distances_m[:, None, None], decays, resonances_hz, masses_kg, decays < thick
+        shallow,
+        distances_m[:, None, None],
+        decays,
+        resonances_hz,
+        masses_kg,
+        (decays < thick) & (resonances_hz > 0.95 * resonances_of(model).low_hz),
     )
 
 

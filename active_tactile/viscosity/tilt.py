@@ -21,11 +21,18 @@ STEEPEST_RAD = 0.2
 _LARGEST_DEEP_RAD, _LARGEST_SHALLOW_RAD = 0.18, 0.12
 # A slow shake, which leaves under this share of its wave behind, may go this much further.
 _PASSING_SHARE, _PASSING_RAD = 0.3, 0.015
+# A little liquid in a wide container rings as slowly as a deep one, and is far less visible.
+# It is taken to be this much, or this share of what was weighed.
+_LIGHTEST_KG, _SLOSHING_SHARE = 0.05, 0.4
 
 
-def still_possible(grid: SloshGrid, run: RunValues, shown: Array) -> Mask:
-    """`shown` is 1 or more at the points that would surely have shown."""
-    possible = shown < 1
+def still_possible(grid: SloshGrid, run: RunValues, shown: Array, least_ml: float) -> Mask:
+    """`shown` is 1 or more at the points that would surely have shown.
+
+    `least_ml` is what the container was weighed to hold at least, or 0.
+    """
+    lightest_kg = max(_LIGHTEST_KG, _SLOSHING_SHARE * least_ml / 1e3)
+    possible = shown * (1 if grid.shallow else np.minimum(lightest_kg / grid.masses_kg, 1) ** 2) < 1
     possible[:, -1] = True
     possible[:-1] &= grid.distances_m[1:] > least_distance_m(run)
     return possible & grid.like(run) if run.sloshes else possible
@@ -37,9 +44,14 @@ def safe_shakes(
     made: Sequence[Shake],
     possible: Mask,
     ringing_rad: float = math.inf,
+    lever_m: float = 0.0,
 ) -> ActionSpace:
-    """Each made small enough, or left out if it cannot be. `ringing_rad` is a measured wave."""
+    """Each made small enough, or left out if it cannot be.
+
+    `ringing_rad` is a measured wave, and `lever_m` the load's measured distance from the axis.
+    """
     limit_rad = _LARGEST_SHALLOW_RAD if grid.shallow else _LARGEST_DEEP_RAD
+    limit_rad /= max(1, lever_m / grid.distances_m.max())
     left_rad = np.minimum(grid.left_ringing(made), ringing_rad)
     room = np.where(possible, limit_rad - left_rad, np.inf)
     ceiling, kept = space.ceiling or Ceiling(), []
@@ -49,7 +61,9 @@ def safe_shakes(
         if (motion := (shake.frequency_hz, shake.duration_s, shake.fade_s)) not in largest:
             waves = grid.waves(shake)
             passing = _PASSING_RAD * (waves.left[:, 0].max() < _PASSING_SHARE * waves.largest.max())
-            most_rad = ((room + passing) / waves.largest).min(initial=1)
+            most_rad = ((room.clip(0 if passing else -np.inf) + passing) / waves.largest).min(
+                initial=1
+            )
             largest[motion] = math.floor(1e4 * most_rad) / 1e4
         if shake.amplitude_rad <= largest[motion]:
             kept.append(shake)
