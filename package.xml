@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>active_tactile</name>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <description>Feels a liquid's viscosity with a Schunk SDH hand, and learns a task's order by asking.</description>
   <maintainer email="maintainers@example.com">active_tactile maintainers</maintainer>
   <license>Apache-2.0</license>
