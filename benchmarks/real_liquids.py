@@ -94,7 +94,11 @@ def trained(recordings, name):
 
 
 def estimated(recording, model, *options):
-    return json.loads(command("estimate", recording.path, "--model", model, "--json", *options))
+    """A recording that is refused counts as flagged."""
+    try:
+        return json.loads(command("estimate", recording.path, "--model", model, "--json", *options))
+    except Refused:
+        return {"viscosity_cst": None, "fill": None, "outside_model": True}
 
 
 def shown(result):

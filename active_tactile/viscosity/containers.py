@@ -160,16 +160,17 @@ def _why_impossible(kind: str, sizes: list[float]) -> str:
     wanted = ", then its ".join(
         f"{name}, {low:g} to {high:g} cm" for name, (low, high) in _SIZES[kind].items()
     )
+    least, most = _PROPORTIONS[kind]
+    wanted += f", the second size being {least:g} to {most:g} times the first"
     if _possible(kind, sizes[::-1]):
-        return f"has its sizes in the wrong order: give its {wanted}"
+        return (
+            f"has its sizes in the wrong order, or an unusual shape: give its {wanted}; or train "
+            "on a mesh of it"
+        )
     for unit, cm in {"millimetres": 0.1, "metres": 100}.items():
         if _possible(kind, [size * cm for size in sizes]):
             return f"seems to be in {unit}: give its {wanted}"
-    least, most = _PROPORTIONS[kind]
-    return (
-        f"is not one that the theory covers: give its {wanted}, the second size being {least:g} "
-        f"to {most:g} times the first; or train on a mesh of it"
-    )
+    return f"is not one that the theory covers: give its {wanted}; or train on a mesh of it"
 
 
 def _inside(kind: str, sizes_m: Array) -> Array:

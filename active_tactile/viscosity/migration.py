@@ -20,6 +20,14 @@ _FREQUENCIES = 9
 _FITS_DIFFER = (0.03, 0.015)
 _DEAD_BAND_RAD = 0.006  # The first release stored none, and had this.
 _SLOW_CREEP_S = 4.0
+# Unknowns of the one fit that it did not have. Their effects are in what it learnt of the decay.
+_LACKED = (
+    "narrow_hysteresis",
+    "wide_hysteresis",
+    "quick_creep",
+    "eddies_per_s_rad",
+    "contact_line_rad_per_s",
+)
 
 
 def migrated(model: Model) -> Model:
@@ -72,11 +80,11 @@ def _as_physical(model: Model) -> Model:
 
 
 def _rig(learnt: Mapping[str, float]) -> dict[str, tuple[float, float]]:
-    """What it learnt of the sensor, as the fit's unknowns. It had no other creep or hysteresis."""
+    """What it learnt of the sensor, as the fit's unknowns."""
     means = {
         "delay_s": learnt["delay_s"],
         "hysteresis": learnt["hysteresis"],
         "log_dead_band": np.log(learnt.get("dead_band_rad", _DEAD_BAND_RAD)),
         "slow_creep": learnt["creep_per_s"] * _SLOW_CREEP_S,
-    } | dict.fromkeys(["narrow_hysteresis", "wide_hysteresis", "quick_creep"], 0.0)
+    } | dict.fromkeys(_LACKED, 0.0)
     return {name: (float(mean), UNKNOWNS[name].least_spread) for name, mean in means.items()}
