@@ -79,7 +79,7 @@ class Estimator:
             best = actions[self._choice_rng.integers(len(actions))]
         elif costs is not None:
             prices = self._units.costs(costs, actions)
-            best = actions[(_rate(self._method.information, actions, deadline) / prices).argmax()]
+            best = actions[(_rate(self._method.worth, actions, deadline) / prices).argmax()]
         else:
             best = actions[_rate(self._method.criterion, actions, deadline).argmax()]
             if candidates is None and not self.model.action_column:
@@ -123,6 +123,8 @@ class Estimator:
         rule = Targets(self.model.state_names, width, probability, min_information)
         actions = self._units.actions(candidates)
         prices = np.ones(len(actions)) if costs is None else self._units.costs(costs, actions)
+        if self.steps < self._method.steps_to_check and not self.belief.outside_model:
+            return None
         return rule.reason(self.belief, self.steps, self.information(candidates), prices)
 
     @property

@@ -12,6 +12,8 @@ class Method(ABC):
     Only `update` may draw random numbers, so that choosing never changes the belief.
     """
 
+    steps_to_check = 0  # A run that fits its model does not stop before this many.
+
     @abstractmethod
     def update(self, action: Array, observation: Array) -> None:
         """Take in the observation (dy,) that an action (dx,) brought. NaN marks a missing value."""
@@ -24,9 +26,13 @@ class Method(ABC):
     def information(self, candidates: Array) -> Array:
         """What each action of (k, dx) is expected to tell, in nats: (k,)."""
 
+    def worth(self, candidates: Array) -> Array:
+        """What is weighed against the actions' costs: (k,)."""
+        return self.information(candidates)
+
     def criterion(self, candidates: Array) -> Array:
         """What the method chooses by when all actions cost the same: (k,), larger is better."""
-        return self.information(candidates)
+        return self.worth(candidates)
 
     def refine(self, action: Array, deadline: float) -> Array:
         """An action at least as informative, found before `time.monotonic()` passes `deadline`."""

@@ -1,5 +1,6 @@
 import json
 import re
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -94,6 +95,20 @@ def test_a_state_beyond_its_range_and_a_wrong_formula_are_flagged(told):
     narrow = FormulaModel(peak, CENTRE, ACTIONS, told)
     wrong = run(narrow, [3, 1.6, 0.8], steps=30).belief
     assert "no state explains the readings" in wrong.causes[0]
+
+
+@pytest.mark.parametrize("costs", [None, lambda action: 1 + action[0] / 6])
+def test_a_run_does_not_stop_before_it_has_tested_the_formula(costs):
+    def decay(states, action):
+        return np.exp(-action[0] / states)
+
+    model, rng = FormulaModel(decay, {"tau": (0.1, 5)}, ACTIONS, 0.01), np.random.default_rng(0)
+    for offset, tau in product([0, 0.15], [1.2, 2, 2.6]):
+        estimator = Estimator(model)
+        while not estimator.stop_reason(width=0.3):
+            action = estimator.next_action(costs=costs)
+            estimator.update(action, rng.normal(decay(tau, action) + offset, 0.01))
+        assert estimator.belief.outside_model == bool(offset)
 
 
 def test_a_state_at_the_end_of_its_range_has_an_open_end_unless_a_bound_vouches_for_it():

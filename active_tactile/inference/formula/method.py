@@ -26,6 +26,9 @@ _FIRST_CHECK = 4
 class FormulaMethod(Method):
     """Keeps each state's sum of squared errors. An unknown noise is integrated out."""
 
+    # Two steps have then tested the formula. One alone misses many a wrong one.
+    steps_to_check = 2 * _FIRST_CHECK + 1
+
     def __init__(self, model: FormulaModel, prior: Prior, rng: np.random.Generator) -> None:
         limits = (
             model.domain if prior.bounds is None else model.domain.clip(*np.hsplit(prior.bounds, 2))
@@ -36,6 +39,7 @@ class FormulaMethod(Method):
         self._limits = limits
         self._readings, self._steps = Readings(model), 0
         self._glitches: list[tuple[Array, Array]] = []
+        self._doubted: Array | None = None  # the last action, if its reading was set aside
         self._rng, self._next_search = rng, 0
         # How far each output varies with the state, which an unknown noise is first measured by.
         states, some = self._prior.sample(64, rng), model.candidates[:: len(model.candidates) // 16]
@@ -50,7 +54,9 @@ class FormulaMethod(Method):
         wild = ((observation < low - margin) | (observation > high + margin)).any()
         self._steps += 1
         self._glitches += [(action, observation)] * bool(wild)
-        if wild and len(self._glitches) == 1:
+        self._doubted = action if wild and len(self._glitches) == 1 else None
+        if self._doubted is not None:
+            self.steps_to_check = max(self.steps_to_check, self._steps + 1)
             return
         self._take(action, observation, expected)
         if wild and len(self._glitches) == 2:
@@ -84,16 +90,24 @@ class FormulaMethod(Method):
         spread = (spread - spread.mean(axis=1, keepdims=True)) / np.sqrt(_DRAWS * noise)
         return np.linalg.slogdet(spread.swapaxes(1, 2) @ spread + np.eye(len(noise)))[1] / 2
 
-    def criterion(self, candidates: Array) -> Array:
+    def worth(self, candidates: Array) -> Array:
         """The best few actions, repeated, cannot show that the formula is wrong.
 
-        So after 4, 8, 16, … steps an action also counts by its distance from those tried.
+        So after 4, 8, 16, … steps an action also counts by its distance from those tried. After 8
+        the farthest is taken, since an offset or a gain may show only where the state does not.
+        A glitch may be the formula's fault too, so its action is repeated.
         """
+        widths = np.ptp(self._model.action_range, 1)
+        if self._doubted is not None:
+            return 1 / (np.linalg.norm((candidates - self._doubted) / widths, axis=1) + 1e-9)
         nats = self.information(candidates)
         if self._steps < _FIRST_CHECK or self._steps.bit_count() > 1:
             return nats
-        gaps = (candidates[:, None] - self._readings.actions) / np.ptp(self._model.action_range, 1)
-        return nats * (np.linalg.norm(gaps, axis=2).min(axis=1) + 1e-9)
+        gaps = (candidates[:, None] - self._readings.actions) / widths
+        distances = np.linalg.norm(gaps, axis=2) + 1e-9
+        if self._steps == 2 * _FIRST_CHECK:
+            return distances.mean(axis=1)
+        return nats * distances.min(axis=1)
 
     def _search(self) -> None:
         count, prior = len(self._model.state_names), self._prior
