@@ -73,7 +73,8 @@ class Evaluation:
         }
         if len(mains) > 1:
             told = (
-                f"{name} estimates {part.quantities[0].name}" for name, part in by_model.items()
+                f"{name} estimates {'log10 ' * main.logarithmic}{main.name}"
+                for name, main in zip(by_model, (one.quantities[0] for one in parts), strict=True)
             )
             raise InputError(
                 f"models must estimate the same thing on one scale, but {', '.join(told)}"

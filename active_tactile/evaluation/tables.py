@@ -95,6 +95,13 @@ def evaluate_table(
     warnings = []
     if unknown := len(table.lines) - sum(len(one.actions) for one in specimens):
         warnings.append(f"{counted(unknown, 'row')} of actions new to the model are left out")
+    for model, rows in models if len(models) == 1 else ():
+        trained = model.metadata.get("source", {}).get("fingerprints", [])
+        if len(seen := rows[np.isin(experiment.fingerprints[rows], trained)]):
+            warnings.append(
+                f"the model was trained on at least {len(seen)} of these {len(rows)} rows, such as "
+                f"row {table.lines[seen[0]]}, which flatters it: remove their specimens"
+            )
     if len(specimens) > MAX_SPECIMENS:
         warnings.append(f"{MAX_SPECIMENS} of the {len(specimens)} specimens were drawn for this")
         kept = np.random.default_rng(seed).permutation(len(specimens))[:MAX_SPECIMENS]

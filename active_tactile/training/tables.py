@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,6 +18,8 @@ from active_tactile.wording import counted, listed
 
 if TYPE_CHECKING:
     from active_tactile.training.fit import Fit
+
+_MOST_FINGERPRINTS = 2000
 
 Rows = NDArray[np.intp]
 Bounds = Mapping[str, Sequence[float | None]]
@@ -95,6 +99,13 @@ class Experiment:
             self._texts(table.action_names, table.actions) if self.named_actions else table.actions
         )
 
+    @cached_property
+    def fingerprints(self) -> NDArray[np.str_]:
+        """One for each row, by which it is known in another table."""
+        readings = self.table.observations[:, np.argsort(self.table.output_names)]
+        rows = zip(self.states.tolist(), self.actions.tolist(), readings.tolist(), strict=True)
+        return np.array([sha256(repr(row).encode()).hexdigest()[:12] for row in rows])
+
     def fit(
         self,
         rows: Rows | slice = slice(None),
@@ -106,6 +117,9 @@ class Experiment:
         groups = np.arange(len(table.lines)) if self.groups is None else self.groups
         columns = self.states[rows], self.actions[rows], table.observations[rows], groups[rows]
         source = {"rows": len(columns[0]), "table_sha256": table.digest}
+        # Rows of coarse readings are equal by chance, so those that repeat show nothing.
+        marks, counts = np.unique(self.fingerprints[rows], return_counts=True)
+        source["fingerprints"] = marks[counts == 1][:_MOST_FINGERPRINTS].tolist()
         options: dict[str, Any] = {
             "action_names": ["/".join(table.action_names)]
             if self.named_actions

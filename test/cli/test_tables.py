@@ -191,6 +191,15 @@ def test_evaluate_tests_a_model_on_a_new_table_but_not_on_its_own(cli, models):
     assert "give --model" in cli("evaluate", new, status=2)
 
 
+def test_evaluate_notices_training_rows_in_a_table_that_has_changed(cli, models):
+    options = "--model", models / "level.npz", "--steps", 1, "--jobs", 1
+    lines = (models / "level.csv").read_text().splitlines()[:-1]
+    Path("edited.csv").write_text("\n".join(lines))
+    assert f"trained on at least {len(lines) - 1} of" in cli("evaluate", "edited.csv", *options)
+    new = table(sweeps([0.2, 0.5, 0.8], seed=3), labelled=True)
+    assert "flatters" not in cli("evaluate", new, *options)
+
+
 def test_a_guided_run_names_actions_takes_readings_and_resumes(cli, models):
     words = "measure", "run.json", "--model", models / "level.npz", "--width", 0.2
     said = cli(*words, typed="at 1\n1,96\n50\nundo\n")
