@@ -33,7 +33,10 @@ _ANGLE = r"(joint |wrist )?angle"
 # The UR's RTDE, a JointState by PlotJuggler and by rostopic, and one's own script.
 _JOINT = r"actual q \d|.*\bjoints?\b.*\b(position|pos|angle)( \d+)?|field position \d+"
 _SETPOINT = r".*\b(target|set ?point|cmd|command(ed)?|desired|goal)\b.*"
-_OF_THE_ARM = rf"{_SETPOINT}|(.* )?(qdd?|dq|theta|encoder)( \d+)?|q \d|wrist \d|joint \d"
+_OF_THE_ARM = (
+    rf"{_SETPOINT}|(.* )?(qdd?|dq|theta|encoder|joint|pos|position|rotation)( \d+)?"
+    r"|([qja]|axis|wrist) \d|wrist|tilt|roll|pitch|yaw"
+)
 _POSE = re.compile(r"\b(position|pose|orientation|angle|theta|encoder|q \d)\b")
 _NO_SIGNAL = {
     "counters and stamps": r"(.* )?(header|time|timestamp|stamp|elapsed|x value|seq|sequence"
@@ -41,14 +44,16 @@ _NO_SIGNAL = {
     r"|(sample|frame|row|line|packet)( (no|nr|number|count))?|unnamed \d+",
     "setpoints": _SETPOINT,
     "speeds": r".*\b(qdd?|dq|vel|velocity|speed)\b.*",
+    "the surroundings": r"(.* )?(temp|temperature|humidity|batt?|battery|rssi)( .*)?",
     "the arm's pose": rf"{_ANGLE}|{_JOINT}|(.* )?tcp pose \d",
 }
 _WRENCH = re.compile(
     r"(?P<sensor>.*?) ?\b(?:(?P<part>f|t|m|force|torque|moment) ?(?P<axis>[xyz])"
     r"|(?:tcp force|wrench) (?P<index>[0-5]))"
 )
-_NEWTONS_IN = {"": 1.0, "n": 1.0, "kn": 1e3, "lbf": 4.448222}
+_NEWTONS_IN = {"": 1.0, "n": 1.0, "mn": 1e-3, "kn": 1e3, "lbf": 4.448222}
 _NEWTON_METRES_IN = {"": 1.0, "nm": 1.0, "nmm": 1e-3, "mnm": 1e-3, "ncm": 0.01, "lbfin": 0.112985}
+_NEWTON_METRES_IN["lbfft"] = 12 * _NEWTON_METRES_IN["lbfin"]
 _SPELLINGS = {
     **dict.fromkeys(("sec", "secs", "seconds"), "s"),
     **dict.fromkeys(("msec", "millis", "milliseconds"), "ms"),
@@ -160,6 +165,8 @@ class TraceColumns:
         if unit not in RADIANS_IN:
             raise InputError(f"{where} may be in radians or degrees: give --angle-unit")
         angles = self._numbers(column) * RADIANS_IN[unit]
+        known = np.isfinite(angles)
+        angles[known] = np.unwrap(angles[known])  # An encoder may count from 0 to a full turn.
         if (span := np.nanmax(angles) - np.nanmin(angles)) > _WIDEST_RAD and not stated:
             raise InputError(
                 f"{where} spans {span:.3g} rad, far more than a shake. Give --angle-unit deg "
@@ -229,7 +236,7 @@ class TraceColumns:
 
 def _named(heading: str, unit: str) -> tuple[str, str]:
     """A heading's words and its unit, which may be the last of them."""
-    name = words(re.sub(r"(?<=[\s_])mNm$", "mnm", without_unit(heading)[0]))
+    name = words(re.sub(r"(?<=[\s_])mN(?=m?$)", "mn", without_unit(heading)[0]))
     first, _, last = name.rpartition(" ")
     unit = re.sub(r"[·⋅*.-]", "", key(unit))
     if first and last in _UNITS:

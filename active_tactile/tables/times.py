@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from active_tactile.tables.numbers import is_number, parse_column
 
 _CLOCK = re.compile(r"\d+(:\d\d){1,3}([.,]\d+)?|\d+(:\d\d){2}:\d{3}")
+_DOTTED_CLOCK = re.compile(r"\d\d?(\.[0-5]\d){2}([.,]\d+)?")  # It may be a date as well.
 _DAY_AND_MONTH = re.compile(r"(\d\d?)[./-](\d\d?)[./-]\d{2,4}\b")
 # dateutil reads `UTC+2` as POSIX does, two hours behind.
 _BEFORE_OFFSET = re.compile(r"(UTC|GMT) ?(?=[+-]\d)")
@@ -31,6 +32,8 @@ def readings(cells: Sequence[str]) -> list[NDArray[np.float64]]:
     else:
         orders = (False, True) if any(map(_DAY_AND_MONTH.match, cells)) else (False,)
         found = [times for day_first in orders for times in _dated(cells, day_first)]
+        if all(map(_DOTTED_CLOCK.fullmatch, cells)):
+            found += readings([cell.replace(".", ":", 2) for cell in cells])
     fewest = min(np.isnan(times).sum() for times in found)
     return [times for times in found if np.isnan(times).sum() == fewest]
 

@@ -21,9 +21,13 @@ GROUP_HEADINGS = _CASE_HEADINGS | {
 # BORIS and ELAN name a demonstration so, but another log may have a file for each step.
 _SOURCE_HEADINGS = {"observation", "file", "filename"}
 _STARTS = {"start", "started", "begin", "began", "onset", "on", "press", "pressed", "enter"}
+_STARTS |= {"running", "in progress", "in"}
 _STOPS = {"stop", "stopped", "end", "ended", "offset", "off", "release", "released", "exit"}
-_STOPS |= {"finish", "finished", "complete", "completed", "done"}
+_STOPS |= {"finish", "finished", "complete", "completed", "done", "success", "succeeded", "out"}
 _BETWEEN = {"pause", "paused", "suspend", "resume", "resumed"}
+_NOT_DONE = {"skip", "skipped", "omitted", "not done", "scheduled", "planned", "queued", "pending"}
+_STATUS_HEADINGS = {"status", "state", "result", "outcome", "type", "event type"}
+_DONE_HEADINGS, _NO = {"done", "completed", "performed"}, {"no", "n", "false"}
 NO_COLUMN = "none"
 
 
@@ -73,8 +77,8 @@ class EventLog:
         name, groups = ordering.by(timings, order_by)
         self.how.append(f"in the order of {name or 'the rows'}")
         runs = [len(list(run)) for group in groups for _, run in groupby(group, steps.__getitem__)]
-        if runs and min(runs) > 1:
-            self.how.append("with every step done twice or more in a row")
+        if 2 * runs.count(1) < len(runs):
+            self.how.append("with most steps done twice or more in a row")
         return [[(lines[row], steps[row]) for row in group] for group in groups]
 
     def _join_starts_and_stops(self) -> None:
@@ -109,6 +113,9 @@ class EventLog:
                 self._drop(
                     [stage not in ("complete", "") for stage in stages], "not marked `complete`"
                 )
+        for column in self._columns(_STATUS_HEADINGS | _DONE_HEADINGS):
+            marks = _NOT_DONE | (_NO if self._headings[column] in _DONE_HEADINGS else set())
+            self._drop([words(cell) in marks for cell in self._cells(column)], "marked as not done")
         if len(timed := self._columns(set(filter(is_time, self._headings)))) > 1:
             never = re.compile(r"-1([.,]0*)?")
             marked = [all(never.fullmatch(row.cells[at]) for at in timed) for row in self._rows]

@@ -114,6 +114,24 @@ LOGS = {
         False,
         False,
     ),
+    "surroundings": (
+        as_text(PLAIN | {"Temperature (°C)": 21 + ANGLE, "Battery (V)": 4 - ROWS // 40 / 1e3}),
+        {},
+        False,
+        False,
+    ),
+    "small and imperial units": (
+        as_text(
+            {"time": TIMES_S}
+            | wrench(
+                [f"F{a}_mN" for a in "xyz"] + [f"T{a} (lbf-ft)" for a in "xyz"],
+                [1e3] * 3 + [1 / 1.35582] * 3,
+            )
+        ),
+        {},
+        True,
+        False,
+    ),
     "--time": (as_text({"aika": TIMES_S, "load": SIGNAL}), {"time": "Aika"}, False, False),
     "--time-unit": (as_text({"time": 20 * ROWS, "u": SIGNAL}), {"time_unit": "ms"}, False, False),
     "--sample-rate": (labview([""] * len(ROWS)), {"sample_rate_hz": 50}, False, False),
@@ -150,6 +168,18 @@ def test_a_loggers_file_gives_its_samples_or_names_the_option_that_does(tmp_path
     assert (trace.sensor.kind == "wrench") == has_wrench
     angles = [pose[trace.joint] for _, pose in trace.poses()]
     assert angles == pytest.approx(ANGLE.tolist() if has_angle else [])
+
+
+@pytest.mark.parametrize("name", ["J6", "A6", "wrist_3_joint", "position", "rotation", "pitch"])
+def test_a_shaken_trace_is_not_taken_for_a_ring_down(tmp_path, name):
+    (path := tmp_path / "robot.log").write_text(as_text(PLAIN | {name: ANGLE}))
+    with pytest.raises(InputError, match="name it with --angle"):
+        open_one(path)
+
+
+def test_an_angle_that_wraps_around_is_unwrapped(tmp_path):
+    (path := tmp_path / "a.csv").write_text(as_text(PLAIN | {"angle_deg": np.degrees(ANGLE) % 360}))
+    assert [pose["angle_deg"] for _, pose in open_one(path).poses()] == pytest.approx(ANGLE)
 
 
 def test_a_urs_wrench_is_turned_from_its_base_to_its_tool(tmp_path):

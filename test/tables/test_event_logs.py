@@ -20,7 +20,9 @@ def timed(name, times, rows=(0, 1, 2)):
     return "|".join([f"case;step;{name}", *(f"A;{TEA[row]};{times[row]}" for row in rows)])
 
 
-@pytest.mark.parametrize(("start", "stop"), [("START", "STOP"), ("begin", "end"), ("on", "off")])
+@pytest.mark.parametrize(
+    ("start", "stop"), [("START", "STOP"), ("begin", "end"), ("on", "off"), ("RUNNING", "SUCCESS")]
+)
 def test_a_start_and_a_stop_are_one_step(read, start, stop):
     events = [("boil", start), ("pour", start), ("pour", stop), ("boil", stop), ("milk", "POINT")]
     rows = [f"{run},P1,{s},{mark},{at}" for run in "ab" for at, (s, mark) in enumerate(events)]
@@ -34,6 +36,26 @@ def test_a_start_and_a_stop_are_one_step(read, start, stop):
 
 def test_on_and_off_that_do_not_pair_up_drop_nothing(read):
     assert read("case,step,lamp|A,boil,on|A,pour,off|A,milk,off").orders == [TEA]
+
+
+@pytest.mark.parametrize(
+    ("name", "yes", "no"),
+    [("Status", "done", "Skipped"), ("state", "", "scheduled"), ("done", "yes", "no")],
+)
+def test_a_step_that_is_marked_as_not_done_is_not_learnt(read, name, yes, no):
+    found = read(f"case,step,{name}|A,boil,{yes}|A,milk,{no}|A,pour,{yes}")
+    assert found.orders == [TEA[:2]]
+    assert "1 row marked as not done" in found.summary
+
+
+def test_a_clock_with_dots_is_not_sorted_as_dates(read):
+    assert read(timed("start", ["14.15.40", "14.16.00", "15.22.00"], (2, 0, 1))).orders == [TEA]
+    with pytest.raises(InputError, match="read two ways"):
+        read(timed("start", ["09.10.11", "09.11.05", "10.01.02"]))
+
+
+def test_a_row_for_each_frame_is_remarked_on(read):
+    assert "twice" in read("video,label|A,boil|A,boil|A,pour|A,pour|A,pour|A,milk").summary
 
 
 def test_steps_that_all_stand_twice_are_remarked_on(read):
