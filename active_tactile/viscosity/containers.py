@@ -26,7 +26,7 @@ _SIDES = 32  # of the polygon that stands for a circle
 _OUTLINE_LEVELS = 33
 _NAMES = "upright, upright:6.4x20, box:7x7.5x20 or lying:25x8"
 # What each size is, and its limits in cm.
-_SIZES = {
+_SIZES: dict[str, dict[str, tuple[float, float]]] = {
     "upright": {"width": UPRIGHT_WIDTHS_CM, "height": (4, 50)},
     "box": {"length along the motion": (4, 35), "width across it": (3, 20), "height": (4, 50)},
     "lying": {"length": (12, 35), "width": (2, 21)},

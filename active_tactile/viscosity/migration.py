@@ -58,13 +58,14 @@ def _as_physical(model: Model) -> Model:
     liquids_cst = tuple(map(float, stored["liquids_cst"]))
     fill = float(stored.get(FILL.name, _USUAL_FILL))
     states = np.array([[np.log10(cst), fill] for cst in liquids_cst])
-    frequencies_hz, runs = np.linspace(*model.action_range[0], _FREQUENCIES), []
+    (low_hz, high_hz), runs = model.action_range[0], []
+    frequencies_hz = np.linspace(low_hz, high_hz, _FREQUENCIES)
     for log10_cst in states[:, 0]:
         means, variances = process.predict(np.c_[np.full(_FREQUENCIES, log10_cst), frequencies_hz])
         asinh_decay, log_rad_s = np.median(means, axis=0)
         stds = np.sqrt(variances.mean(axis=0) / _FREQUENCIES) * [np.cosh(asinh_decay), 1]
         pole = np.sinh(asinh_decay), np.exp(log_rad_s) / (2 * np.pi)
-        runs.append(RunValues(*pole, *stds, 0, 1, 0, np.inf, 0))
+        runs.append(RunValues(*pole, stds[0], stds[1], 0, 1, 0, np.inf, 0))
     theory = theory_that_rings_so(states, np.array([run.resonance_hz for run in runs]))
     observed = corrected(theory, states, runs)
     deviations = np.hypot(observed.deviations.T, _FITS_DIFFER).T

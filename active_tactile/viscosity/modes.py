@@ -59,7 +59,7 @@ def slosh_modes(container: Container, fill: float, count: int = 1) -> list[Mode]
 
     values, slopes = _harmonics(points), _derivatives()
     basis = values[:, 1:] - surface @ values[on_surface, 1:] / surface.sum()
-    energy = sum((basis.T * areas[:, k]) @ values @ slopes[k][:, 1:] for k in range(3))
+    energy = np.sum([(basis.T * areas[:, k]) @ values @ slopes[k][:, 1:] for k in range(3)], 0)
     scales = 1 / np.sqrt(np.diag(energy))
     sizes, turn = np.linalg.eigh((energy + energy.T) / 2 * np.outer(scales, scales))
     kept = sizes > _RANK_TOLERANCE * sizes.max()

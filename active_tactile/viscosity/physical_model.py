@@ -46,10 +46,6 @@ class PhysicalModel:
         parts = theory.pipeline(), theory.uncalibrated(), own.name, theory.modes, own.outline_m
         return cls(*parts, volume_m3)
 
-    @property
-    def law(self) -> ObservationModel:  # TEMPORARY
-        return self.observation_model
-
     def mode_at(self, seconds: ArrayLike) -> Mode:
         """At these fills; or at these widths in cm, for a deep liquid."""
         return Mode(*np.inner(self.modes, self.observation_model.at_nodes(seconds)))
@@ -143,5 +139,5 @@ def _theory_of_version_1(bottle: str, observed: ObservationModel) -> Theory:
     if bottle:
         return theory_of(parse_container(bottle))
     state = np.array([[1.0, 0.5]])
-    resonance = observed.expected(*state.T, same_container=True).resonance
+    resonance = observed.expected(state[:, 0], state[:, 1]).resonance
     return theory_that_rings_so(state, np.exp(resonance[0, 0]))

@@ -89,7 +89,9 @@ class Theory:
             "inertia_s2": UNKNOWNS["inertia_s2"].mean,
         }
         # Against a small container, the hand looms larger.
-        looming = dict.fromkeys(["weight", "inertia_s2"], max(_USUAL_MOMENT_NM / moment_nm, 1))
+        looming = dict.fromkeys(
+            ["weight", "inertia_s2"], max(float(_USUAL_MOMENT_NM / moment_nm), 1)
+        )
         rig = {
             name: (float(mean), float(UNKNOWNS[name].spread * looming.get(name, 1)))
             for name, mean in means.items()
