@@ -46,7 +46,7 @@ def pipeline_of(model: Model) -> FeaturePipeline:
         )
     pipeline = stored_pipeline(stored)
     # A later version of the features may have added outputs after those that the model knows.
-    known = len(model.output_names) if stored["version"] < pipeline.version else None
+    known = len(model.output_names) or None
     if model.output_names != pipeline.output_names[:known]:
         raise InputError(
             f"the model's outputs do not match the preprocessor's `{pipeline.name}` features: "
