@@ -24,7 +24,7 @@ from active_tactile.viscosity.fit.features import RunValues
 from benchmarks.markdown import table
 from benchmarks.viscosity import calibrated
 
-SEED = 50_000  # Development used the seeds below this.
+SEED = 60_000  # Development used the seeds below this.
 THICKEST_CST = 500.0
 HEADER = ["Runs", "Missed", "By over 2 times", "Flagged", "Median interval", "Rig opened"]
 

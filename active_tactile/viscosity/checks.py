@@ -17,6 +17,7 @@ MOST_DISTANCE = 20.0  # in chi-squared. Of sound runs the model expects 1 in 200
 _WIDTH_MARGIN = 1.1
 # Times water's mode: a density of 1.4, at 33 cm from the axis for the fit's 25, and some error.
 _HEAVIEST = 2.1
+_LONGEST_CARTON = 10.0  # times the round container that rings alike; a box of 4 by 20 cm gives 7
 
 
 def causes_of(model: PhysicalModel, run: RunValues, posterior: Posterior) -> tuple[str, ...]:
@@ -37,7 +38,7 @@ def causes_of(model: PhysicalModel, run: RunValues, posterior: Posterior) -> tup
             10 ** posterior.marginals[0].quantile(0.75) > MEASURABLE_CST[1]
         ),
         "more mass swings than any slosh in this container could: it may be a solid in a soft "
-        "grip": _too_heavy(model, run),
+        "grip": _too_heavy(model, run, posterior),
         "the slosh dies away more slowly than any liquid's: check the container's size": (
             10 ** posterior.best[0] < MEASURABLE_CST[0]
         ),
@@ -80,11 +81,13 @@ def unlike_container(model: PhysicalModel, run: RunValues, seconds: np.ndarray) 
     )
 
 
-def _too_heavy(model: PhysicalModel, run: RunValues) -> bool:
-    """A container of unknown size may be long across the motion, and hold any mass."""
-    named = model.volume_m3 is not None and not model.pipeline.band.shallow
-    most_n = _HEAVIEST * g * np.max(model.modes.mass_kg)
-    return bool(named and run.sloshes_clearly and run.slosh_n_per_rad > most_n)
+def _too_heavy(model: PhysicalModel, run: RunValues, posterior: Posterior) -> bool:
+    """A lying bottle's slosh is most of its contents, so there the mass cannot tell."""
+    if model.pipeline.band.shallow or not run.sloshes_clearly:
+        return False
+    unknown = _LONGEST_CARTON * model.mode_at(posterior.best[1]).mass_kg
+    most_kg = _HEAVIEST * np.max(model.modes.mass_kg) if model.volume_m3 else unknown
+    return bool(run.slosh_n_per_rad > g * most_kg)
 
 
 def _at_an_end(model: PhysicalModel, posterior: Posterior) -> bool:

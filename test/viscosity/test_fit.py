@@ -195,6 +195,12 @@ def test_a_solid_or_an_empty_container_gives_values_with_no_slosh(contents, upri
     assert len(traces) >= 3 and not run.sloshes and not checks.causes(run)
 
 
+def test_one_steady_shake_of_a_thick_liquid_is_not_taken_for_a_tone():
+    traces = simulated(500, [Shake(0.5), Shake(0.8)], Conditions())
+    run = fitted(RunFeatures(), traces[1:])
+    assert run.sloshes and run.window_shakes == 1
+
+
 def test_a_steady_tone_is_no_liquid():
     conditions = Conditions(sensor="wrist", contents="empty", tone_nm=0.01)
     assert not fitted(RunFeatures(), simulated(1, SLOW, conditions)).sloshes

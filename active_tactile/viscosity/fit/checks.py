@@ -8,10 +8,11 @@ from active_tactile.viscosity.fit.unknowns import DELAYS_S
 
 # Shares of the signal's variance, for shakes and for ring-downs, whose knocks leave more behind.
 _MOST_UNEXPLAINED = (0.15, 0.6)
-_MOST_UNCAUSED = (0.03, 0.08)
+_MOST_UNCAUSED = (0.03, 0.11)
 # In chi-squared.
 _MOST_RIG_SURPRISE = 80.0
 _MOST_DISAGREEMENT = 40.0
+_BRIEF_PER_S = 2.5  # Such a slosh rings no longer than a filter does.
 _LATE_S = 0.2  # from which a delay is worth a note
 
 
@@ -23,6 +24,7 @@ def causes(run: RunValues) -> tuple[str, ...]:
     late = f"the sensor's stamps are under {DELAYS_S[1]:.0f} s late"
     if run.unfelt:
         return (f"the sensor feels no motion: check its fields, the joint's play, and that {late}",)
+    like_a_filter = run.unexplained > 0 and run.decay_per_s > _BRIEF_PER_S
     found = {
         "it began to ring with no motion to cause it: check that nothing knocks the container"
         + ("" if knocked else f", and that {late}"): run.uncaused > _MOST_UNCAUSED[knocked],
@@ -37,8 +39,8 @@ def causes(run: RunValues) -> tuple[str, ...]:
         "the rig answers unlike the model's: check the container, the sensor's channels and "
         "the angle's unit": run.sloshes
         and (run.rig_surprise > _MOST_RIG_SURPRISE or run.on_bound == 3),
-        "no slosh shows, but friction, play, a filter or a delay in the rig could hide one": (
-            run.opened and run.force_noise_n and not run.sloshes
+        "friction, play, a filter or a delay in the rig could hide a slosh, or pass for one": (
+            run.opened and run.force_noise_n and (not run.sloshes or like_a_filter)
         ),
         "parts of the run disagree on the decay: check that the grip is firm, and that nothing "
         "rubs or touches": run.sloshes and run.disagreement > _MOST_DISAGREEMENT,

@@ -57,6 +57,7 @@ class RunValues(NamedTuple):
     on_bound: float = 0.0  # 1, 2 or 3 if the resonance, the delay or the steepening ended on one
     opened: float = 0.0  # 1 if the run overruled what the model knows of the rig
     unfelt: float = 0.0  # 1 if nothing in the signal follows the motion
+    window_shakes: float = 0.0  # the last shakes, which were fitted together
 
     @property
     def is_ring_down(self) -> bool:

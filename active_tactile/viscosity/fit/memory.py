@@ -17,7 +17,7 @@ from active_tactile.viscosity.fit.window import FitWindow
 
 # These bound the time of a fit. Earlier windows count through their likelihood.
 _LONGEST_WINDOW_S = 24.0
-_MOST_SHAKES = 8
+_MOST_SHAKES = 14
 _LONGEST_GAP_S = 1.0  # A longer gap could hide a shake that was dropped.
 
 

@@ -23,6 +23,7 @@ _OTHER_ERROR = 0.1
 # A rigid body in rubber with a hysteresis of 1 gives no more evidence than this share of the
 # signal's power, or this many times what noise would: simulated solids and empty bottles.
 _FALSE_SHARE, _FALSE_TIMES = 0.015, 3.0
+_LIKE_A_TONE_PER_S = 0.3
 _BEYOND_A_TONE = 4.0  # A tone explains up to three quarters of a thin liquid's ringing.
 _FILTER_TAPS_S = np.linspace(-0.2, 0.2, 9)
 _FELT_CHI_SQUARED = 40.0  # A fit takes about 25 from noise alone.
@@ -95,6 +96,7 @@ def summary(views: Views, earlier: RunValues | None, last: RunValues | None) -> 
         largest_wave_rad=largest,
         delay_s=unknowns[AT["delay_s"]],
         unfelt=float(not felt),
+        window_shakes=len(window.traces),
     )
 
 
@@ -115,12 +117,13 @@ def _slosh_evidence(solution: Solution) -> float:
     if window.traces[0].is_ring_down:
         gained = solution.power - left
     else:
-        # A steady tone would pass for a thin liquid, though it explains much of a real one too.
         rigid = _rigid_body(solution)
         plain = _left_by(rigid, window.signal)
-        hum = window.less_drift(window.peak(plain).columns(window.times_s))
-        toned = _left_by(np.r_[rigid, hum], window.signal)
-        gained = min(plain @ plain - left, _BEYOND_A_TONE * (toned @ toned - left))
+        gained = plain @ plain - left
+        if solution.slosh[0] < _LIKE_A_TONE_PER_S:  # A steady tone would pass for such a liquid.
+            hum = window.less_drift(window.peak(plain).columns(window.times_s))
+            toned = _left_by(np.r_[rigid, hum], window.signal)
+            gained = min(gained, _BEYOND_A_TONE * (toned @ toned - left))
     return max(float(gained / np.mean(solution.noise**2) / (1 + _FALSE_TIMES * hysteresis)), 0.0)
 
 
@@ -143,7 +146,7 @@ def _rigid_body(solution: Solution) -> Array:
     weights = np.linalg.solve(gram + 1e-12 * np.eye(len(sizes)), right[..., None])[..., 0]
     best = (weights * right).sum(axis=1)[1:-1].argmax() + 1
     series = [columns[best], weights[best] @ columns[[best - 1, best + 1]]]
-    if solver.hypothesis.is_open and not solver.hypothesis.band.shallow:
+    if solver.hypothesis.is_open and solution.misfit and not solver.hypothesis.band.shallow:
         # Where the rigid load dwarfs the slosh, a filter's ripple would pass for a thick liquid.
         filtered = window.motion(solution.unknowns[AT["delay_s"]] + _FILTER_TAPS_S)[:, 2]
         series.append(window.less_drift(filtered) / sizes[2])
