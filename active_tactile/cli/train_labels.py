@@ -47,11 +47,11 @@ def shakes_in(grasps: "TrainingSet") -> str:
 
 def train_on_labels(arguments: argparse.Namespace) -> "Model":
     """Read, fit and say how the model did. Raises InputError if it is of no use."""
-    from active_tactile.cli.results import RESULT_KEYS
     from active_tactile.features.kinds import kind_named
     from active_tactile.meters import own_features
     from active_tactile.training.classes import ClassFit
     from active_tactile.training.learnt import train_on_grasps
+    from active_tactile.viscosity.results import RESULT_KEYS
 
     if arguments.container or arguments.features == "run":
         raise InputError("--container and `run` features are for a viscosity, and no other label")

@@ -102,13 +102,7 @@ class ObservationModel:
         """(..., nodes): the weights that interpolate a table at these second states."""
         return self._splines[1](np.clip(seconds, self.nodes[0], self.nodes[-1]))
 
-    def expected(
-        self,
-        log10_cst: Array,
-        seconds: Array,
-        same_container: bool = True,
-        same_bottle: bool = True,
-    ) -> Expected:
+    def expected(self, log10_cst: Array, seconds: Array, same_container: bool = True) -> Expected:
         """On the grid of these states. Unless `same_container`, its size is a little open."""
         rows, columns = self._splines[0](log10_cst), self.at_nodes(seconds).T
         effects = rows @ self.size_effects @ columns * (not same_container)

@@ -44,7 +44,7 @@ def main():
         for name, cases in sets.items()
     }
     every, weights = np.hstack(list(ringing.values())), [[1], [RESONANCE_WEIGHT]]
-    best = least_squares(lambda numbers: (misfits(every, *numbers) * weights).ravel(), [1, 1]).x
+    best = least_squares(lambda numbers: (misfits(every, *numbers) * weights).ravel(), [1, 0.3]).x
     print(f"WALL_FACTOR {best[0]:.2f}, STIFFENING_LIMIT {best[1]:.2f}\n")
     rows = [
         [name, cases.shape[1], *(f"{rms:.1%}" for rms in np.sqrt(np.mean(misfits(cases) ** 2, 1)))]

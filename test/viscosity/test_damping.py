@@ -1,55 +1,48 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from active_tactile.errors import InputError
-from active_tactile.viscosity.damping import (
-    BottleSize,
-    impedance,
-    inviscid_rad_s,
-    section,
-    slosh_mode,
-)
-
-BOTTLE = BottleSize()
+from active_tactile.viscosity.containers import parse_container, revolved
+from active_tactile.viscosity.damping import pole
+from active_tactile.viscosity.modes import mode_table, slosh_modes
+from benchmarks.openfoam.ringdown import fit_ringdown
+from benchmarks.openfoam.runs import kept
+from benchmarks.upright.solver import Liquid
 
 
-@given(st.floats(0.05, 0.95))
-def test_a_section_is_that_of_a_sum_over_strips(fill):
-    cut = section(fill, 1.0)
-    edges = np.linspace(-1, cut.level_m, 20_001)
-    heights = (edges[1:] + edges[:-1]) / 2
-    strips = 2 * np.sqrt(1 - heights**2) * np.diff(edges)
-    assert strips.sum() == pytest.approx(np.pi * fill, rel=1e-4)
-    assert cut.centroid_m == pytest.approx(np.average(heights, weights=strips), abs=1e-4)
-    assert cut.depth_m == pytest.approx(strips.sum() / (2 * np.sqrt(1 - edges[-1] ** 2)), rel=1e-4)
+def test_a_thin_liquid_loses_what_its_boundary_layer_does():
+    (mode,) = slosh_modes(parse_container("upright:10x20"), 0.5)
+    layer = np.sqrt(1e-8 * mode.rad_s / 8) * mode.wall_per_m
+    decay, resonance_hz = pole(mode, 0.01, wall_factor=1)
+    assert decay == pytest.approx(layer, rel=0.01)
+    assert mode.rad_s - 2 * np.pi * resonance_hz == pytest.approx(layer, rel=0.02)
 
 
-@given(st.floats(-1, 2.5), st.floats(0.3, 0.7), st.floats(0, 0.5))
-def test_a_ringing_mode_is_a_root_of_the_dispersion_relation(log10_cst, fill, surface):
-    decay, resonance_hz = slosh_mode(10**log10_cst, fill, BOTTLE, surface)
-    root = -decay + 1j * np.sqrt((2 * np.pi * resonance_hz) ** 2 - decay**2)
-    restoring = root * impedance(root, 10**log10_cst, fill, BOTTLE, surface)
-    assert restoring == pytest.approx(-(inviscid_rad_s(fill, BOTTLE) ** 2), rel=1e-4)
+@pytest.mark.parametrize(("cst", "detuning"), [(8, 0.005), (120, 0.02), (900, 0.06)])
+def test_a_shoulder_that_no_number_was_fitted_to_rings_as_the_equations_say(cst, detuning):
+    """A thick liquid's resonance is known less well, and the observation model allows for that."""
+
+    def radius_m(z):
+        return 0.035 * (1 + 0.15 * np.tanh((0.12 - z) / 0.03))
+
+    heights_m = 0.12 * (1 - np.linspace(1, 0, 10) ** 2)
+    (mode,) = slosh_modes(revolved(radius_m(heights_m), heights_m), 0.999)
+    (decay, resonance_hz), judged = pole(mode, cst), Liquid(radius_m, 0.12, cst).pole()
+    assert decay == pytest.approx(judged[0], rel=0.1)
+    assert resonance_hz == pytest.approx(judged[1], rel=detuning)
 
 
-@pytest.mark.parametrize("size", ["12x7", "25x8", "35x6"])
-def test_the_decay_rises_with_the_viscosity_far_past_critical_damping(size):
-    viscosities, fills = np.geomspace(0.1, 1e5, 121)[:, None], np.linspace(0.05, 0.95, 19)
-    decay, resonance_hz = slosh_mode(viscosities, fills, BottleSize.parse(size))
+def test_lying_bottles_ring_as_in_openfoam():
+    for run, moments_nm in kept("tuning")[::4]:
+        found = pole(slosh_modes(parse_container(run.container), run.fill)[0], run.viscosity_cst)
+        if run.viscosity_cst <= 500:
+            judged = fit_ringdown(run.times_s, moments_nm)
+            assert found.decay_per_s == pytest.approx(judged.decay_per_s, rel=0.1)
+            assert found.resonance_hz == pytest.approx(judged.resonance_hz, rel=0.03)
+
+
+@pytest.mark.parametrize("name", ["12x7", "35x6", "box:4x4x20", "box:35x4x5"])
+def test_the_decay_rises_with_the_viscosity_far_past_critical_damping(name):
+    modes = mode_table(parse_container(name), [0.1, 0.5, 0.9])
+    decay, resonance_hz = pole(modes, np.geomspace(0.1, 1e5, 121)[:, None])
     assert (np.diff(decay, axis=0) > 0).all()
     assert (resonance_hz > 0).all()
-    assert (np.diff(resonance_hz[viscosities[:, 0] < 100], axis=1) > 0).all()
-
-
-@pytest.mark.parametrize("text", ["25x8", "25 × 8 cm", "25,0X8.0", "25cm*8cm"])
-def test_a_bottle_is_read_as_people_write_it(text):
-    assert BottleSize.parse(text) == BOTTLE
-    assert str(BottleSize.parse(text)) == "25x8"
-
-
-@pytest.mark.parametrize("text", ["", "25", "8x25", "250x80", "0.25x0.08", "25x0", "0x0", "nanx8"])
-def test_a_bottle_outside_the_theory_is_refused(text):
-    with pytest.raises(InputError, match="length"):
-        BottleSize.parse(text)
