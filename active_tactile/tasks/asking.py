@@ -18,6 +18,9 @@ _PACE_STEPS = 2
 _PLENTY = 3
 # A rule is in doubt, and worth an interruption, if it is this likely to be wrong.
 DOUBTFUL = 0.1
+# A task that goes round freely never runs out of doubts. One that is expected to spoil a smaller
+# share of its runs waits until the teacher asks to be checked.
+LOOP_COST = 0.05
 # A lone answer is confirmed if it drops a rule that so many demonstrations kept and none broke.
 MANY_DEMONSTRATIONS = 4
 _CONFIRM = 0.3
@@ -43,7 +46,7 @@ def doubts(rules: Rules, testimony: Testimony, begun: Order) -> list[Doubt]:
     a well kept rule; the costliest first."""
     tables = {kind: table.copy() for kind, table in rules.doubts().items()}
     tables["together"][np.ix_(begun, begun)] = 0
-    shown, book = rules.selection.belief.done[:, :-1].any(0), rules.cautious
+    shown, book = np.asarray(rules.selection.belief.done[:, :-1].any(0)), rules.cautious
     # What seems needed may have an alternative among the steps that are still to be shown. The
     # teacher would deny the need, and the robot would do neither.
     if not shown.all():

@@ -94,7 +94,8 @@ class TaskBelief:
         # A loop is predicted by its habits, so only a contradiction comes before them.
         if self.is_loop and not (doubts and doubts[0].wrong == 1) and (habit := self._habit(rng)):
             return habit
-        rules = [one.rule for one in doubts]
+        least = asking.LOOP_COST * (self.is_loop and self._asking == "threshold")
+        rules = [one.rule for one in doubts if one.cost > least or one.rule in self.testimony.words]
         if len(self.orders) < forecast.FEWEST_DEMONSTRATIONS:  # Too few to tell a choice.
             rules = [one for one in rules if one.kind == "order" or one in self.testimony.words]
         if rules and self._asking != "random":

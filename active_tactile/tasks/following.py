@@ -65,8 +65,10 @@ class Run:
             raise InputError(f"{who} is doing {steps.name(column)} already; take another step")
         if rivals := self._with_started(column):
             raise InputError(f"{named(rivals[0], steps, self._guide)}; take another step")
+        order = self._guide.rules.sure.order
+        late = [RuleQuery("order", (column, one)) for one in self._started if order[column, one]]
         self._started[column] = tidy(by)
-        self._blame(self._check(self._order, column)[1])
+        self._blame(self._check(self._order, column)[1] + late * (column not in self._order))
 
     def fail(self, step: str) -> None:
         """Give up a step that was started, so that it is ready again."""
@@ -155,7 +157,8 @@ class Run:
     def _with_started(self, column: int) -> list[RuleQuery]:
         """The rules that a step breaks whenever it comes, given all that is done or started."""
         taken = self._order + [one for one in self._started if one != column]
-        return [rule for rule in self._check(taken, column)[1] if rule.kind in ("together", "once")]
+        broken = self._check(taken, column)[1]
+        return [rule for rule in broken if rule.kind in ("together", "once") and rule.when is None]
 
     def _blame(self, rules: list[RuleQuery]) -> None:
         self.broken = [named(rule, self._steps, self._guide) for rule in rules]

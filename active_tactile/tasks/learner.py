@@ -42,6 +42,7 @@ class TaskLearner:
     """
 
     surprising: bool  # Whether the step just observed was unexpected.
+    _belief: TaskBelief
 
     def __init__(
         self,

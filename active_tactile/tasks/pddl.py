@@ -31,6 +31,7 @@ def domain_and_problem(learner: TaskLearner, task: str) -> tuple[str, str]:
     guide, own, (title,) = learner.guide, names(learner.steps), names([task])
     book, size = guide.rules.cautious, len(own)
     # What each step, and the run itself, calls for: one of each tuple.
+    calls: list[tuple[int, tuple[int, ...]]]
     calls = [(a, (b,)) for a in range(size + 1) for b in members(book.clauses.needs[a])]
     calls = [(a, bs) for a, bs in calls if a == size or not book.needs[-1, bs[0]]]
     calls += [(choice.step, choice.others) for choice in book.clauses.choices]
@@ -56,12 +57,14 @@ def domain_and_problem(learner: TaskLearner, task: str) -> tuple[str, str]:
                 listed.append(f"(whole-{name})")
         for count in range(1, times[step] + 1):
             before = guide.repeats.waits_for(step, count) * book.needs[step]
-            needs = [done(s, min(int(before[s]), times[s])) for s in np.flatnonzero(before)]
+            needs = [
+                done(s, min(int(before[s]), times[s])) for s in np.flatnonzero(before).tolist()
+            ]
             adds, deletes = [done(step, count)], [open_(step, count)]
             if count == 1:
-                needs += [done(s, 1) for s in np.flatnonzero(book.prerequisites[:, step])]
+                needs += [done(s, 1) for s in np.flatnonzero(book.prerequisites[:, step]).tolist()]
                 closed = book.apart[step] | book.order[:, step]
-                deletes += [open_(s) for s in np.flatnonzero(closed)]
+                deletes += [open_(s) for s in np.flatnonzero(closed).tolist()]
                 deletes += [debts[others] for caller, others in calls if caller == step]
             if count < times[step]:
                 adds.append(open_(step, count + 1))

@@ -23,7 +23,8 @@ _SENTENCES = {
 @dataclass(frozen=True)
 class Rule:
     """A rule in force. Its `kind` is that of the question about it, so one of `together` says that
-    its steps are never both done. A `one_of` may hold only `when` another step is done."""
+    its steps are never both done. A `one_of` may hold only `when` another step is done, and
+    a `once` until it is."""
 
     kind: str
     steps: tuple[str, ...]
@@ -57,8 +58,7 @@ def named(rule: RuleQuery, steps: Steps, guide: Guide) -> Rule:
     rules, text = guide.rules, sentence(rule, steps)
     told = rules.words.get(rule, False)
     if rule.kind == "once":
-        times = int(guide.repeats.most[rule.columns[0]])
-        text, chance = text.replace(" only once", f" {times} times") if times > 1 else text, 1.0
+        text, chance = _how_often(rule, steps, guide), 1.0
     elif rule.kind == "one_of":
         chances, wanted = rules.selection.chances, clause_of(rule, len(steps))
         choices = rules.cautious.clauses.choices
@@ -67,6 +67,17 @@ def named(rule: RuleQuery, steps: Steps, guide: Guide) -> Rule:
         chance = 1.0 if told else rules.probability(rule)
     when = None if rule.when is None else steps.name(rule.when)
     return Rule(rule.kind, tuple(map(steps.name, rule.columns)), text, when, chance, told)
+
+
+def _how_often(rule: RuleQuery, steps: Steps, guide: Guide) -> str:
+    (step,), repeats = rule.columns, guide.repeats
+    if rule.when is not None:
+        return f"{steps.name(rule.when)} comes between one {steps.name(step)} and the next"
+    if (times := int(repeats.least[step])) == 1:
+        return sentence(rule, steps)
+    return (
+        f"{steps.name(step)} is done {'at least ' * int(repeats.most[step] > times)}{times} times"
+    )
 
 
 def joined(words: Sequence[str], by: str = "and", most: int = 5) -> str:

@@ -29,8 +29,8 @@ def checked(rules: Iterable[Stated], steps: Steps) -> list[Told]:
             raise InputError(f"the rules say both yes and no to: {rule.question.text} Remove one")
     if told:
         belief = TaskBelief(Standing(steps.phrases, (), told.values()), "paper", "never")
-        for rule in belief.rules.clashes:
-            raise InputError(f"{_clash(rule, belief, steps)}; remove one")
+        for aside in belief.rules.clashes:
+            raise InputError(f"{_clash(aside, belief, steps)}; remove one")
     return list(told.values())
 
 
@@ -49,7 +49,8 @@ def check(told: Told, belief: TaskBelief, before: TaskBelief, steps: Steps) -> N
 
 def standing(lesson: Standing, belief: TaskBelief, by_preference: bool) -> list[Statement]:
     """In the order of the first answers, so that a later one changes no number."""
-    steps, found = lesson.steps, {}
+    steps = lesson.steps
+    found: dict[tuple[object, ...], Statement | None] = {}
     conflicts = {
         gist(source.question): text
         for rule, source in belief.testimony.sources.items()
@@ -57,9 +58,8 @@ def standing(lesson: Standing, belief: TaskBelief, by_preference: bool) -> list[
     }
     for one in (*lesson.in_file, *lesson.exchanges):
         key, in_file = gist(one.question), one in lesson.in_file
-        if key in found and found[key] and found[key].in_file:
+        if (earlier := found.setdefault(key, None)) and earlier.in_file:
             continue
-        found.setdefault(key, None)
         if one.answer not in (None, UNKNOWN):
             question = word(locate(one.question, steps), steps, by_preference)
             found[key] = Statement(question, str(one.answer), in_file, conflicts.get(key, ""))

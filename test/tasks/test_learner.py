@@ -94,14 +94,20 @@ def test_questions_are_in_place_and_never_repeated_even_if_ignored(asking):
 def test_by_default_it_asks_seldom_mostly_for_a_yes_and_less_as_it_learns(steps):
     teacher = SimulatedTeacher(loose_task(steps, 2), 0)
     record = teacher.teach(learner := TaskLearner(teacher.steps), 24)
-    habits = [0]
+    # An answer that drops a well kept rule must be confirmed, however late it comes.
+    habits, fresh, asked = [0], [0], []
     for event in learner.history:
         if isinstance(event, Shown):
-            habits[-1] += bool(event.question and event.question.is_habit)
+            if question := event.question:
+                habits[-1] += question.is_habit
+                fresh[-1] += question.is_habit or (question.kind, question.options) not in asked
+                asked.append((question.kind, question.options))
             habits += [0] * (event.step == "end")
+            fresh += [0] * (event.step == "end")
     assert (3 * np.cumsum(record.questions) <= np.cumsum(record.steps)).all()
     assert sum(record.questions[:6]) > sum(record.steps[:6]) / 5
     assert sum(record.questions[-6:]) < sum(record.questions[:6])
+    assert sum(fresh[-7:]) < sum(fresh[:6]) / 2
     assert sum(habits[-7:]) < sum(habits[:6]) / 2
     assert sum(record.negatives) <= 0.35 * sum(record.questions) + 1
 

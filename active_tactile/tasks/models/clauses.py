@@ -5,7 +5,7 @@ every set, so that "always" is the run's need of a step.
 """
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +25,7 @@ class Clause(NamedTuple):
     apart: bool = False
 
     def allows(self, steps: int) -> bool:
-        return not steps >> self.step & 1 or bool(steps & bits(self.others)) != self.apart
+        return not steps >> self.step & 1 or bool(steps & _options(self.others)) != self.apart
 
 
 class Clauses:
@@ -74,15 +74,19 @@ class Clauses:
         It is a backtracking search. After a failure it first retries the choice that failed, so
         that choices which are independent of that one are not enumerated.
         """
-        agenda, trials = [*self.choices], iter(range(_MOST_TRIALS))
+        agenda = [(1 << one.step, _options(one.others), one.others) for one in self.choices]
+        trials = iter(range(_MOST_TRIALS))
 
         def search(taken: int, barred: int, new: int) -> int | None:
             taken, barred = self._closed(taken, barred, new)
             if taken & barred or next(trials, None) is None:
                 return None
-            if (choice := next((one for one in agenda if not one.allows(taken)), None)) is None:
+            for choice in agenda:
+                if taken & choice[0] and not taken & choice[1]:
+                    break
+            else:
                 return taken
-            if (option := next((s for s in choice.others if not barred >> s & 1), None)) is None:
+            if (option := next((s for s in choice[2] if not barred >> s & 1), None)) is None:
                 agenda.insert(0, agenda.pop(agenda.index(choice)))
                 return None
             return search(taken, barred, 1 << option) or search(taken, barred | 1 << option, 0)
@@ -91,10 +95,10 @@ class Clauses:
 
     def _closed(self, taken: int, barred: int, new: int) -> tuple[int, int]:
         while new := new & ~taken:
-            taken |= new
-            for step in members(new):
-                new |= self.needs[step]
-                barred |= self.apart[step]
+            step = new.bit_length() - 1
+            taken |= 1 << step
+            new |= self.needs[step]
+            barred |= self.apart[step]
         return taken, barred
 
 
@@ -103,6 +107,9 @@ def bits(steps: Iterable[int]) -> int:
     for step in steps:
         found |= 1 << step
     return found
+
+
+_options = lru_cache(4096)(bits)
 
 
 def members(steps: int) -> Iterator[int]:

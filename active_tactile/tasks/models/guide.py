@@ -42,29 +42,47 @@ class Guide:
         way, finished = self._way(book, [*done, *started], wanted), bits(done)
         free = (counts < self.repeats.most) & ~self.repeats.owed(counts).any(0)
         needed = book.clauses.needed(way.bound) | bits(started)
-        ready = []
+        loops, ready = self.repeats.cautious, []
+        pending, ends = loops.pending(done), loops.ends & book.order
+        # A loop is left between two rounds, and for good.
+        free &= ~ends[:, [*done, *started]].any(1) | (counts == 0)
+        free[[*pending]] = True
+        short = (counts > 0) & (counts < self.repeats.least)
+        free &= ~(ends[[*pending, *started]].any(0) | ends[short].any(0)) | (counts > 0)
         for step in np.flatnonzero(free & self.repeats.may_repeat(counts)).tolist():
+            if counts[step] and loops.awaited(done, step):
+                continue
             waiting = book.before[step] & ~finished
             if step in started or (waiting & needed and not counts[step]):
                 continue
             if counts[step] or book.clauses.complete(way.bound | 1 << step, way.barred | waiting):
                 ready.append(step)
+        if not (ready or started):
+            return self.in_order(bits(pending))[:1]
         return [step for step in ready if way.overdue >> step & 1] or ready
 
     def remaining(self, done: Order, started: Order, wanted: Order) -> list[int]:
         """The steps that the best way to finish still has, the earliest first."""
         book, counts = self.rules.cautious, self._counts(done)
         whole = self._way(book, [*done, *started], wanted).whole | bits(started)
-        return self.in_order(self._lacking(whole, counts) | bits(started))
+        pending = self.repeats.cautious.pending(done)
+        return self.in_order(self._lacking(whole, counts) | bits([*started, *pending]))
 
     def check(self, done: Order, step: int, missed: int) -> tuple[list[int], list[RuleQuery]]:
         """The steps that a step skips, and the rules that it breaks. To make up one of the set that
         was `missed` before breaks none, and a skip is not told again behind a step that is done."""
         book, counts, finished = self.rules.sure, self._counts(done), bits(done)
+        loops = self.repeats.sure
+        pending, ends = loops.pending(done), loops.ends & book.order
         if counts[step]:
-            most = self.repeats.most[step]
-            again = counts[step] >= most == self.repeats.least[step]
-            return [], [RuleQuery("once", (step,))] * bool(again)
+            if counts[step] >= self.repeats.most[step] == self.repeats.least[step]:
+                return [], [RuleQuery("once", (step,))]
+            if step in self.repeats.cautious.pending(done) and missed >> step & 1:
+                return [], []
+            if late := [one for one in done if ends[step, one]]:
+                return [], [RuleQuery("order", (step, late[0]))]
+            awaited = self.in_order(bits(loops.awaited(done, step)))
+            return awaited, [RuleQuery("once", (step,), one) for one in awaited[:1]]
         mixed = [one for one in dict.fromkeys(done) if book.apart[one, step]]
         broken = [RuleQuery("together", tuple(sorted((one, step)))) for one in mixed]
         if not (mixed or (missed and (missed | self._way(book, done, ()).overdue) >> step & 1)):
@@ -75,6 +93,7 @@ class Guide:
         earlier = book.earlier(1 << step, whole)
         skipped = earlier & ~finished & ~book.earlier(earlier & finished, whole)
         owed = bits(np.flatnonzero(self.repeats.owed(counts)[:, step]).tolist())
+        owed |= bits(one for one in pending if ends[one, step])
         needed = book.clauses.needed(finished | 1 << step)
         in_order = self.in_order(skipped | owed)
         broken += [RuleQuery("order", (one, step)) for one in in_order if needed >> one & 1]
@@ -93,6 +112,8 @@ class Guide:
                 broken.append(RuleQuery("always", (step,)))
             else:
                 broken.append(RuleQuery("needs", (callers[0], step)))
+        for step, caller in self.repeats.sure.pending(done).items():
+            broken.append(RuleQuery("needs", (caller, step)))
         return broken + self._unmade(book, needed | finished, way.whole & ~needed)
 
     def in_order(self, steps: int) -> list[int]:

@@ -55,6 +55,8 @@ WEIGHTS = {
 }
 # The log odds that a choice must be made, if a demonstration did not make it, and if all did.
 _REQUIRED_LOG_ODDS = (-1.7, 0.5)
+# Steps that the demonstrations show this surely apart stay a choice, if the teacher allows both.
+_SHOWN_APART = 0.97
 
 
 class Presence:
@@ -79,6 +81,7 @@ class Presence:
         }
         own["needs"][-1], own["needs"][:, -1] = own["always"][-1], 0
         own["apart"][-1] = own["apart"][:, -1] = 0
+        self._shown_apart = own["apart"] > _SHOWN_APART
         itself = np.eye(size + 1)
         itself[:, -1] = 1
 
@@ -112,13 +115,16 @@ class Presence:
         counts = self.done.sum(0)
         found: dict[Clause, float] = {}
         groups = set()
-        for step in np.flatnonzero(apart.any(1)).tolist():
-            group, rivals = [step], apart[step].copy()
-            while rivals.any():
-                worth = rivals * counts * self.apart[group].min(0) ** 2
-                group.append(int(np.where(rivals, worth, -1).argmax()))
-                rivals &= apart[group[-1]]
-            groups.add(tuple(sorted(group, key=lambda one: (-counts[one], one))))
+        for table in (apart, self._shown_apart):
+            for step in np.flatnonzero(
+                (table if table is apart else table & ~apart).any(1)
+            ).tolist():
+                group, rivals = [step], table[step].copy()
+                while rivals.any():
+                    worth = rivals * counts * self.apart[group].min(0) ** 2
+                    group.append(int(np.where(rivals, worth, -1).argmax()))
+                    rivals &= table[group[-1]]
+                groups.add(tuple(sorted(group, key=lambda one: (-counts[one], one))))
         for group_steps in sorted(groups):
             group = list(group_steps)
             covered = self.done[:, group].any(1)

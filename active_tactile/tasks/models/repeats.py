@@ -10,10 +10,13 @@ from numpy.typing import NDArray
 
 from active_tactile.tasks.models.chain import Array
 from active_tactile.tasks.models.evidence import SLIP_SHARE
+from active_tactile.tasks.models.loops import Loops
 from active_tactile.tasks.models.orders import Order, places, sample, tallies
 
 # Repeats of a step beyond this many are not told apart.
 DEPTH = 12
+# A robot keeps a round's shape at once. An alarm needs so many demonstrations of it.
+_SURE_DEMONSTRATIONS = 4
 
 
 def is_whole(orders: Sequence[Order]) -> NDArray[np.bool_]:
@@ -45,6 +48,8 @@ class Repeats:
         one_slip = (SLIP_SHARE * len(counts) >= 1) & (having > 2)
         slips = np.maximum((SLIP_SHARE * having).astype(int), one_slip)
         self.least, self.most = ranked[slips - having, steps], ranked[-1 - slips, steps]
+        # Where the number of rounds varies, the fewest that were shown are no slip.
+        self.least = np.where(self.least < self.most, ranked[-having, steps], self.least)
         for step, single in once.items():
             self.least[step] = 1 if single else self.least[step]
             self.most[step] = 1 if single else max(self.most[step], self.least[step] + 1)
@@ -52,8 +57,8 @@ class Repeats:
         reached = (counts[..., None] >= np.arange(DEPTH + 2)).sum(0)
         went_on, could = reached[:, 1:], reached[:, :-1]
         # A step's prior is what the task's other steps do, and theirs is "once".
-        once = np.where(np.arange(DEPTH + 1) == 0, 0.9, 0.05)
-        pooled = (went_on[self.shown].sum(0) + once) / (could[self.shown].sum(0) + 1)
+        prior = np.where(np.arange(DEPTH + 1) == 0, 0.9, 0.05)
+        pooled = (went_on[self.shown].sum(0) + prior) / (could[self.shown].sum(0) + 1)
         self.again: Array = (went_on + pooled) / (could + 1)
 
     def usual(self) -> Array:
@@ -83,10 +88,22 @@ class Repeats:
         return (done[:, None] < self._repeats_before) & (done[:, None] > 0) & (done == 0)
 
     @cached_property
+    def cautious(self) -> Loops:
+        return self._rounds(1)
+
+    @cached_property
+    def sure(self) -> Loops:
+        return self._rounds(_SURE_DEMONSTRATIONS)
+
+    @cached_property
     def loops(self) -> float:
         """The share of the demonstrations that repeat a step more often than is usual."""
         usual = np.maximum(self.usual(), 1) if len(self._counts) > 1 else 1
         return float((self._counts > usual).any(1).sum() / max(len(self._counts), 1))
+
+    def _rounds(self, fewest: int) -> Loops:
+        looping = np.flatnonzero(self.least < self.most).tolist()
+        return Loops(sample(self._orders), len(self.shown), looping, fewest)
 
     @cached_property
     def _repeats_before(self) -> Array:

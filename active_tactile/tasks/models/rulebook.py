@@ -116,7 +116,9 @@ def presence_in_force(
             run = clauses.complete(steps, barred) or 0
             for clause in learned:
                 if not clause.allows(run):
-                    if (other := clauses.and_also(clause).complete(steps, barred)) is None:
+                    # Adding to the run at hand mostly saves a search from the start.
+                    more = clauses.and_also(clause)
+                    if not (other := more.complete(run, barred) or more.complete(steps, barred)):
                         continue
                     run = other
                 clauses.add(clause)
@@ -132,7 +134,8 @@ def order_in_force(words: Words, learned: Array, clauses: Clauses) -> Relation |
     strength, everything = learned.copy(), np.ones(clauses.size, bool)
     for rule, holds in words.items():
         strength[rule.columns] = np.inf if holds else 0
-    chains = [(step, step, everything) for step in np.flatnonzero(closure(strength > 0).diagonal())]
+    in_cycles: list[int] = np.flatnonzero(closure(strength > 0).diagonal()).tolist()
+    chains: list[tuple[int, int, Relation]] = [(step, step, everything) for step in in_cycles]
     for (_, (first, second), _), holds in words.items():
         if not holds and (run := clauses.complete(1 << first | 1 << second)):
             chains.append((first, second, flags(run, clauses.size)))
