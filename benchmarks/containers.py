@@ -5,9 +5,8 @@ python -m benchmarks.containers PART [--runs N] [--seed N]
 
 import argparse
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -160,13 +159,17 @@ def summary(trials: Sequence[Trial]) -> dict[str, str]:
     }
 
 
-def _side_by_side(cases: dict[str, Callable[[int], Trial]], seeds: range) -> str:
-    columns = [summary(list(map(case, seeds))) for case in cases.values()]
+def _side_by_side(cases: dict[str, list[Trial]]) -> str:
+    columns = list(map(summary, cases.values()))
     return table(["", *cases], [[name, *(each[name] for each in columns)] for name in columns[0]])
 
 
 def usual(seeds: range) -> str:
-    return _side_by_side({"UR5e": partial(trial, setting=Setting())}, seeds)
+    trials = [trial(seed, Setting()) for seed in seeds]
+    boxes = [each for each in trials if each.grasp.draw.bottle.across_m]
+    return _side_by_side(
+        {"All": trials, "Round": [t for t in trials if t not in boxes], "Boxes": boxes}
+    )
 
 
 def rigs(seeds: range) -> str:
@@ -178,8 +181,9 @@ def rigs(seeds: range) -> str:
         "Panda's joint": {"wrist": "panda"},
         "SDH pads": {"sensor": "sdh"},
     }
-    runs = {name: partial(trial, setting=Setting(), **rig) for name, rig in cases.items()}
-    return _side_by_side(runs, seeds)
+    return _side_by_side(
+        {name: [trial(s, Setting(), **rig) for s in seeds] for name, rig in cases.items()}
+    )
 
 
 @dataclass(frozen=True)
@@ -249,7 +253,7 @@ def policies(seeds: range) -> str:
 
 
 def main() -> None:
-    parts = {"usual": (usual, 500), "rigs": (rigs, 100), "policies": (policies, 400)}
+    parts = {"usual": (usual, 500), "rigs": (rigs, 60), "policies": (policies, 400)}
     parts["sweeps"] = (sweeps, 60)
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)

@@ -152,23 +152,23 @@ def test_a_program_that_speaks_only_of_frequencies_still_runs():
     assert meter.reading.viscosity_cst == pytest.approx(60, rel=0.3)
 
 
-def test_a_model_of_format_version_1_is_as_sure_as_it_was_only_of_a_known_fill():
+def test_a_model_of_format_version_1_becomes_a_physical_one_and_reads_its_bag_as_it_did():
     model = load_model(FIXTURES / "viscosity-model-v1.npz")
     (trace,) = grasp_traces(*read_grasps([FIXTURES / "bag_v1"]))
-    meters = Viscometer(model, known={"fill": 0.5}), Viscometer(model)
-    for meter in meters:
+    for known in ({"fill": 0.5}, None):
+        meter = Viscometer(model, known=known)
         meter.update(trace.frequency_hz, *meter.pipeline.values([trace]))
-    known, unknown = (meter.reading for meter in meters)
-    assert known.interval_cst == pytest.approx((117.5, 167.6), rel=0.02)
-    assert unknown.viscosity_cst == pytest.approx(known.viscosity_cst)
-    assert unknown.interval_cst[1] > 5 * unknown.interval_cst[0]
-    assert "one fill" in unknown.notes[0]
+        low, high = meter.reading.interval_cst
+        assert meter.reading.viscosity_cst == pytest.approx(140, rel=0.1)
+        assert low < 130 < high < 4 * low
+        assert meter.reading.estimates["fill"].value == pytest.approx(0.5, abs=0.02)
 
 
 def test_a_model_of_format_version_2_reads_a_slosh_as_it_did():
     meter = Viscometer(load_model(FIXTURES / "viscosity-model-v2.npz"))
     meter.update(1.0, RunValues(0.8, 1.0, 0.02, 0.002, 0, 5e-4, 0, 1e4, 1))
-    assert meter.reading.interval_cst == pytest.approx((111.2, 151.0), rel=0.01)
+    # Its release gave 111.2 to 151.0, with no allowance for a loss such as foam's.
+    assert meter.reading.interval_cst == pytest.approx((109.0, 151.0), rel=0.01)
     assert meter.reading.estimates["fill"].value == pytest.approx(0.492, abs=0.002)
 
 

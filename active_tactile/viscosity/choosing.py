@@ -11,6 +11,7 @@ from active_tactile.hardware.ceiling import SLOW_HZ
 from active_tactile.hardware.shake import Shake
 from active_tactile.probing import ActionSpace
 from active_tactile.viscosity import policy
+from active_tactile.viscosity.contents import PATIENCE_S
 from active_tactile.viscosity.detection import knows_pose, search_gains, shown_on
 from active_tactile.viscosity.fit.features import RunValues
 from active_tactile.viscosity.physical_model import PhysicalModel
@@ -61,7 +62,9 @@ class Chooser:
         if run and run.sloshes:
             state = np.array([self.state[0].clip(*_PLANNED_LOG10_CST), self.state[1]])
             ratings = policy.rate(self.model, state, run, self.done, shakes, self.fill_known)
-            return shakes, ratings._replace(enough=ratings.enough and not needed)
+            # A faint slosh may be misread, and so may what more shakes would tell of it.
+            settled = run.sloshes_clearly or sum(s.period_s for s in self.done) > PATIENCE_S
+            return shakes, ratings._replace(enough=ratings.enough and settled and not needed)
         if grid_of(self.model).shallow and not run:
             return shakes, policy.rate_first(self.model, shakes)
         gains = search_gains(

@@ -25,7 +25,7 @@ _DEPTHS_OVER_WIDTH = (4.0, 0.5)  # from a tall bottle's to a pan's
 _LEVEL = 0.5  # An axis within 30° of the vertical mostly spins the container.
 # The rocking's pull and its tilt cancel at g/ω², under 4 cm below the axis for any deep liquid.
 _NEAR_AXIS_M = 0.08
-_PATIENCE_S = 18.5  # A further long shake would begin another window of the fit.
+PATIENCE_S = 18.5  # A further long shake would begin another window of the fit.
 
 
 class Stillness(NamedTuple):
@@ -44,7 +44,7 @@ def judge_stillness(
         return Stillness("empty", "nothing sloshes, and nothing but the container is weighed", True)
     if obstacle := _obstacle(model, run):
         return Stillness("", f"nothing sloshes, but {obstacle}", True)
-    long = sum(shake.period_s for shake in shakes) > _PATIENCE_S
+    long = sum(shake.period_s for shake in shakes) > PATIENCE_S
     if run.force_noise_n and not knows_pose(run):
         cause = "nothing sloshes, but only a slow shake would show whether a liquid was driven"
         return Stillness("", cause, long)

@@ -59,9 +59,7 @@ def would_show(
 
     It is the chi-squared that no rigid load explains, over that which a fit is sure to notice.
     """
-    shakes = shakes[
-        -round(getattr(run, "window_shakes", 0)) :
-    ]  # The evidence of each fit window stands alone.
+    shakes = shakes[-round(run.window_shakes) :]  # Each fit window's evidence stands alone.
     omega = 2 * np.pi * np.asarray(resonance_hz)
     step_s = 1 / (_STEPS_A_CYCLE * max(np.max(resonance_hz), *(s.frequency_hz for s in shakes)))
     times_s = np.arange(0, sum(shake.period_s for shake in shakes), step_s)

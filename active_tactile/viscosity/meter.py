@@ -20,10 +20,10 @@ from active_tactile.viscosity.contents import Stillness, judge_stillness
 from active_tactile.viscosity.fit.features import RunValues
 from active_tactile.viscosity.physical_model import PhysicalModel
 from active_tactile.viscosity.posterior import Posterior
-from active_tactile.viscosity.quantities import FILL, VISCOSITY
+from active_tactile.viscosity.quantities import FILL, VISCOSITY, WIDTH
 from active_tactile.viscosity.shakes import candidates
 from active_tactile.viscosity.slosh_grid import resonances_of
-from active_tactile.viscosity.weighing import KNOWN_NAMES, Weighing, weigh
+from active_tactile.viscosity.weighing import KNOWN_NAMES, Weighing, contradictions, weigh
 
 _OF_POSE = ("level", "level_std", "lever_m", "sensor_m")
 
@@ -70,7 +70,7 @@ class PhysicalMeter:
             self._stillness = None
         elif not (self._stillness and self._stillness.contents):
             self._stillness = judge_stillness(model, run, self._shakes, self._weighing)
-        self._doubts = causes_of(model, run, self._posterior)
+        self._doubts = causes_of(model, run, self._posterior) or self._contradictions(run)
         self._chooser = Chooser(model, self._posterior.best, self._fill is not None)
         if not run.is_ring_down:
             done, trusted = tuple(self._shakes), not self._doubts
@@ -123,6 +123,11 @@ class PhysicalMeter:
         np.maximum.at(nats, groups, ratings.nats)
         enough = self._stillness.settled if self._stillness else ratings.enough
         return Choice(shake, reason, enough, tuple(frequencies_hz.tolist()), tuple(nats.tolist()))
+
+    def _contradictions(self, run: RunValues) -> tuple[str, ...]:
+        width_cm = self._posterior.best[1] if self.quantities[1] == WIDTH else None
+        said_ml = 1e6 * (self._fill or 0) * (self._model.volume_m3 or 0)
+        return contradictions(self._weighing, width_cm, said_ml) if run.sloshes else ()
 
     def _weighed_fill(self) -> Marginal | None:
         capacity_m3, volumes_ml = self._model.volume_m3, self._weighing.volumes_ml

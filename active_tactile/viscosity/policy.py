@@ -16,8 +16,8 @@ from active_tactile.viscosity.planner import Guess, covariances
 from active_tactile.viscosity.quantities import FILL
 from active_tactile.viscosity.response import Array
 
-# Three seconds more would narrow the viscosity's interval by under a tenth.
-ENOUGH_NATS_PER_S = 0.03
+# A shake of 2.5 s more would narrow the viscosity's interval by under a tenth.
+ENOUGH_NATS_PER_S = 0.04
 # Charged to each shake. Without it the greedy choice is always the shortest, which a longer beats.
 # `python -m benchmarks.viscosity tuning` compares other values.
 OVERHEAD_CYCLES = 2.0

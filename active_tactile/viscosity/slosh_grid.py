@@ -20,8 +20,8 @@ from active_tactile.viscosity.response import Array, Transform
 # The liquid's greatest distance below the rocking axis.
 FARTHEST_UPRIGHT_M, FARTHEST_LYING_M = 0.33, 0.1
 _UPRIGHT_HZ = (1.9, 4.85)  # the resonances of a shallow pan, and of a container 4 cm wide
-# The least is the wall's boundary layer in water, for the widest container.
-_DAMPING_RATIOS = np.array([0.002, 0.008, 0.016, 0.032, 0.06, 0.1, 0.17, 0.3])
+# The least is the wall's boundary layer at 0.5 cSt, in the widest container.
+_DAMPING_RATIOS = np.array([0.0018, 0.008, 0.016, 0.032, 0.06, 0.1, 0.17, 0.3])
 _WIDEST_HZ = 2.45  # of a deep liquid 15 cm wide
 BESSEL_ROOT = 1.8412  # A deep, round container of radius R has ω² = g times this over R.
 _RESONANCE_STEP = 0.03

@@ -18,7 +18,7 @@ from active_tactile.viscosity.slosh_grid import Mask, SloshGrid
 STEEPEST_RAD = 0.2
 # It is the tilt of the plane that fits the surface best, and a little of it is kept for the higher
 # modes. Shallow waves steepen, and larger ones would strike a lying bottle's roof.
-_LARGEST_DEEP_RAD, _LARGEST_SHALLOW_RAD = 0.18, 0.12
+_LARGEST_DEEP_RAD, _LARGEST_SHALLOW_RAD = 0.175, 0.12
 # A slow shake, which leaves under this share of its wave behind, may go this much further.
 _PASSING_SHARE, _PASSING_RAD = 0.3, 0.015
 # A little liquid in a wide container rings as slowly as a deep one, and is far less visible.

@@ -26,6 +26,7 @@ _DENSITY, _DENSITY_SPREAD = 1.03, 0.11
 # A container counts as empty only if it cannot hold over a few spoonfuls.
 _MOST_IF_EMPTY_G = 40.0
 _SURELY_SLOSHING = 0.5  # of the mass that the slosh's force implies, whose scale is rough
+_SHALLOWEST = 0.2  # depth over width, at which a liquid rings a fifth slower than a deep one
 _DRAWS = 4000
 
 
@@ -52,6 +53,20 @@ class Weighing:
         return (
             weighed and self.may_be_empty and np.quantile(self.masses_g, 0.975) < _MOST_IF_EMPTY_G
         )
+
+
+def contradictions(
+    weighing: Weighing, width_cm: float | None, said_ml: float | None
+) -> tuple[str, ...]:
+    """Where a liquid's weight disagrees with an estimated width, or with a fill that was given."""
+    if not len(volumes_ml := weighing.volumes_ml):
+        return ()
+    least_ml, most_ml = np.quantile(volumes_ml, [0.001, 0.999])
+    if width_cm and most_ml < _SHALLOWEST * np.pi * width_cm**3 / 4:
+        return ("so little liquid is too shallow to tell the width by: name the container's size",)
+    if said_ml and not least_ml <= said_ml <= most_ml:
+        return ("the weight does not fit the fill that was given: check both, and the container",)
+    return ()
 
 
 def weigh(run: RunValues, known: Mapping[str, float], first_shake_s: float) -> Weighing:

@@ -31,6 +31,12 @@ def wave_of(shakes, decay_per_s, resonance_hz, distance_m):
     return times_s, angles, lsim(system, angles, times_s)[1]
 
 
+def least_decay(resonance_hz):
+    """The boundary layer's, for 0.5 cSt in the round container that rings so; or a lying one's."""
+    omega = 2 * np.pi * resonance_hz
+    return 1.2 * np.sqrt(0.5e-6 * omega / 8) * omega**2 / 9.81 if resonance_hz > 2 else 0.05
+
+
 @given(st.floats(0.05, 8), st.floats(0.6, 4.8), st.floats(0.5, 5))
 @settings(max_examples=10)
 def test_the_transform_gives_a_resonators_response(decay_per_s, resonance_hz, frequency_hz):
@@ -64,7 +70,7 @@ def test_no_safe_shakes_tilt_any_liquid_too_far(name, ceiling, resonances_hz, fa
         made.append(shakes[rng.integers(len(shakes))])
     worst_hz = [np.clip(shake.frequency_hz, *resonances_hz) for shake in made]
     for resonance_hz, distance_m in zip(worst_hz, [farthest_m, 0] * 2, strict=True):
-        wave = wave_of(made, 0.05, resonance_hz, distance_m)[2]
+        wave = wave_of(made, least_decay(resonance_hz), resonance_hz, distance_m)[2]
         assert np.abs(wave).max() < tilt.STEEPEST_RAD
 
 
@@ -77,7 +83,9 @@ def test_a_dropped_shake_counts_toward_the_tilt(policy):
         loop.drop("it slipped")
     made.append(loop.choose(space).shake)
     for resonance_hz in np.arange(2.5, 4.8, 0.1):
-        wave = wave_of(made, 0.05, resonance_hz, slosh_grid.FARTHEST_UPRIGHT_M)[2]
+        wave = wave_of(
+            made, least_decay(resonance_hz), resonance_hz, slosh_grid.FARTHEST_UPRIGHT_M
+        )[2]
         assert np.abs(wave).max() < tilt.STEEPEST_RAD
 
 
