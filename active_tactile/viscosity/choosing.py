@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy.constants import g
 
-from active_tactile.hardware.ceiling import SLOW_HZ
+from active_tactile.hardware.arm.limits import SLOW_HZ
 from active_tactile.hardware.shake import Shake
 from active_tactile.probing import ActionSpace
 from active_tactile.viscosity import policy

@@ -26,7 +26,9 @@ _RIGID_ORDERS = 5
 _UNSCALED_NOISE = 3.0
 _UNLIKE_RIGID = 0.2  # about the share of a driven slosh's power that no rigid load explains
 # Until it is measured: a UR5e's noise over one second, and its sensor below the fifth joint.
-_USUAL_WRIST = RunValues(*[0] * 9, force_noise_n=0.009, torque_noise_nm=2.7e-4, sensor_m=0.1)
+_USUAL_WRIST = RunValues(*[0.0] * 9)._replace(
+    force_noise_n=0.009, torque_noise_nm=2.7e-4, sensor_m=0.1
+)
 
 
 def knows_pose(run: RunValues) -> bool:
@@ -74,9 +76,8 @@ def would_show(
     gram = step_s * series @ series.swapaxes(-1, -2)
 
     def power(*weights: Array) -> Array:
-        return sum(
-            a * b * gram[..., i, j] for i, a in enumerate(weights) for j, b in enumerate(weights)
-        )
+        vector = np.stack(weights, axis=-1)
+        return np.einsum("...i,...ij,...j->...", vector, gram, vector)
 
     lever = np.asarray(distance_m) / g
     arm = lever - run.sensor_m / g * knows_pose(run)
@@ -100,7 +101,7 @@ def shown_on(grid: SloshGrid, run: RunValues | None, shakes: Sequence[Shake]) ->
     slosh = grid.decays_per_s, grid.resonances_hz, grid.masses_kg, grid.distances_m
     if run and not run.is_ring_down and (grid.shallow or knows_pose(run)):
         return would_show(run, shakes, *slosh) / _BETWEEN_POINTS
-    return 0 * sum(slosh)
+    return np.zeros(np.broadcast(*slosh).shape)
 
 
 def search_gains(
@@ -113,7 +114,7 @@ def search_gains(
     """(candidates,): roughly the share of the grid's hidden points that each would expose."""
     omega = 2 * np.pi * grid.resonances_hz
     if run and not run.force_noise_n and grid.shallow and not run.is_ring_down:
-        sensitivity = (_UNSCALED_NOISE * run.noise_rad) ** -2
+        sensitivity = np.full(1, _UNSCALED_NOISE * run.noise_rad) ** -2
     else:
         wrist = run if run and knows_pose(run) else _USUAL_WRIST
         arm_m = grid.distances_m - wrist.sensor_m - g / omega**2

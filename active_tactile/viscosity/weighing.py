@@ -18,7 +18,8 @@ MOST_MOVED_RAD = 0.01
 # Standard deviations, from what a UR10e's user reported: a drift of 0.2 N a minute, and 1 kg
 # weighed as 0.99 kg along the sensor's z but as 1.14 to 1.37 kg across it.
 _DRIFT_N_PER_S = 0.2 / 60
-_GAIN_ALONG, _GAIN_ACROSS = 0.015, 0.18
+_WALK_N_IN_1_S = 0.1 / 60**0.5  # A bias also wanders: by half as much in that minute, we assume.
+_GAIN_ALONG, _GAIN_ACROSS = 0.02, 0.18
 _HAND_N = 25.0  # an SDH with its adapter, whose weight turns with the pose
 _EMPTY_G = (10.0, 500.0)  # from a thin plastic bottle to a large glass jar
 # In g/ml. 95% lie between spirits' 0.83 and glycerol's 1.28.
@@ -50,7 +51,7 @@ class Weighing:
     @property
     def is_empty(self) -> bool:
         weighed = len(self.masses_g) > 0
-        return (
+        return bool(
             weighed and self.may_be_empty and np.quantile(self.masses_g, 0.975) < _MOST_IF_EMPTY_G
         )
 
@@ -77,11 +78,13 @@ def weigh(run: RunValues, known: Mapping[str, float], first_shake_s: float) -> W
         return Weighing(np.empty(0), reason)
     added_n = np.array([run.force_x_n, run.force_y_n, run.force_z_n]) - [known[n] for n in _TARE_N]
     weight_n, along_n = np.linalg.norm(added_n), abs(added_n[2])
+    age_s = abs(known.get("tare_age_s", OLDEST_TARE_S)) + first_shake_s / 2
     error_n = np.linalg.norm(
         [
             run.force_noise_n / np.sqrt(first_shake_s),
             known.get("tare_std_n", 0),
-            _DRIFT_N_PER_S * (known.get("tare_age_s", OLDEST_TARE_S) + first_shake_s / 2),
+            _DRIFT_N_PER_S * age_s,
+            _WALK_N_IN_1_S * np.sqrt(age_s),
             _HAND_N * known.get("tare_moved_rad", 0),
         ]
     )

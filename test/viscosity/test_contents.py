@@ -32,7 +32,7 @@ def interval_g(run, known):
 def test_a_masses_interval_holds_through_drift_and_gain(age_s):
     rng, held = np.random.default_rng(0), []
     for grams in rng.uniform(0, 600, 200):
-        drift_n = rng.normal(0, 0.2 / 60 * (age_s + 1), 3)
+        drift_n = rng.normal(0, np.hypot(0.2 / 60 * (age_s + 1), 0.01 * age_s**0.5), 3)
         run = holding((grams + 30) * rng.normal(1, 0.015), errors_n=drift_n)
         known = TARE | {"empty_g": 30, "tare_age_s": age_s}
         if weigh(run, known, 2.0).reason:
@@ -47,7 +47,7 @@ def test_a_weight_across_the_sensor_or_an_unknown_container_is_less_sure():
     given = TARE | {"empty_g": 30}
     along, across = (interval_g(holding(430, each), given) for each in [(0, 0, -1), (1, 0, 0)])
     low, high = interval_g(holding(430, slosh_evidence=1e3), TARE)
-    assert along == pytest.approx((385, 415), abs=3)
+    assert along == pytest.approx((380, 420), abs=3)
     assert across[0] < 430 / 1.37 - 30 + 10
     assert low < 100 < 400 < high < 430
 
