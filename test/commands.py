@@ -5,8 +5,6 @@ import json
 import subprocess
 from contextlib import redirect_stdout
 
-import pytest
-
 from active_tactile.cli.main import main
 from active_tactile.nodes.clients.goal import GoalClient
 from active_tactile.nodes.clients.stack import open_stack
@@ -33,12 +31,6 @@ def result_of(process):
     output, errors = process.communicate(timeout=200)
     assert process.returncode == 0, errors
     return json.loads(output)
-
-
-def assert_same_result(first, second):
-    assert len(first["shakes"]) == len(second["shakes"])
-    for key in ("viscosity_cst", "interval_cst", "fill", "interval_fill", "seconds"):
-        assert first[key] == pytest.approx(second[key], rel=0, abs=1e-9), key
 
 
 def wait_until_ready(namespace):

@@ -8,7 +8,7 @@ from active_tactile.nodes.clients.goal import GoalClient
 from active_tactile.nodes.clients.stack import open_stack
 from active_tactile.nodes.interfaces import topics
 from active_tactile.resources import share_path
-from commands import assert_same_result, result_of, start, wait_until_ready
+from commands import result_of, start, wait_until_ready
 from graph_probe import PATIENCE_S, Probe
 from launching import launched, read_launch_file
 
@@ -32,7 +32,7 @@ def test_two_stacks_run_side_by_side_and_a_seed_fixes_the_estimate(namespace):
     assert 15 < of_thin["viscosity_cst"] < 60
     assert 300 < of_thick["viscosity_cst"] < 1200
     alone = result_of(start("demo", "--json", "--viscosity", "30", "--seed", "4"))
-    assert_same_result(of_thin, alone)
+    assert of_thin == alone
 
 
 def test_the_papers_method_runs_on_its_model_through_separate_nodes_without_torch(namespace):
