@@ -32,8 +32,10 @@ def interval_g(run, known):
 def test_a_masses_interval_holds_through_drift_and_gain(age_s):
     rng, held = np.random.default_rng(0), []
     for grams in rng.uniform(0, 600, 200):
-        drift_n = rng.normal(0, np.hypot(0.2 / 60 * (age_s + 1), 0.01 * age_s**0.5), 3)
-        run = holding((grams + 30) * rng.normal(1, 0.015), errors_n=drift_n)
+        drift_n = rng.normal(
+            0, np.hypot(0.2 / 60 * (age_s + 1), 0.1 * ((age_s + 1) / 60) ** 0.5), 3
+        )
+        run = holding((grams + 30) * rng.normal(1, 0.02), errors_n=drift_n)
         known = TARE | {"empty_g": 30, "tare_age_s": age_s}
         if weigh(run, known, 2.0).reason:
             assert grams < age_s  # It is lost in the drift.
