@@ -64,12 +64,13 @@ class PlainFit:
         return tuple(zip(self.sample[rows].tolist(), columns.tolist(), strict=True))[:5]
 
     def gp(self, *, optimise: bool) -> GaussianProcess:
-        """In the user's units. With `optimise`, it rests on as few pseudo-inputs as reproduce the
-        kernel, which keeps its file small, and they are moved if 500 fall short.
+        """In the user's units. With `optimise`, pseudo-inputs that fall short are moved, and many
+        outputs rest on pseudo-inputs sooner: each stores a matrix of the inputs' number squared.
         """
         data, design = self.data, _design(self.data, self.data.states)
         inputs = design.points
-        if optimise or len(inputs) > MAX_INPUTS:
+        matrices = len(self.outputs) if optimise else 1
+        if matrices * len(inputs) ** 2 > MAX_INPUTS**2:
             inducing = pick_inputs(design, self.outputs)
             inputs = inducing.points
             if optimise and not inducing.exact:
