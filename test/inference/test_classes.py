@@ -144,7 +144,7 @@ def test_costs_priors_missing_values_stopping_and_resuming_work_with_names(tmp_p
         (lambda m: Estimator(m, prior={"tea": 1}), "unknown class 'tea'"),
         (lambda m: Estimator(m, prior=(0, 1)), "must map classes"),
         (lambda m: Estimator(m, bounds=(0, 1)), "no bounds"),
-        (lambda m: Estimator(m, "particle"), "takes the method `joint`"),
+        (lambda m: Estimator(m, "particle"), "classes and formulas take the method `joint`"),
     ],
 )
 def test_mistakes_are_named(call, message):

@@ -52,7 +52,9 @@ def fed(toy, state, actions, seed=0):
     ("toy", "steps", "tolerance"),
     [(SLOPED, 1, 0.03), (SLOPED, 80, 0.05), (BIASED, 6, 0.03), (PLANE, 12, 0.1), (RIDGE, 5, 0.2)],
 )
-def test_the_fast_posterior_is_the_dense_one(toy, steps, tolerance):
+def test_the_fast_posterior_is_the_dense_one(toy, steps, tolerance, monkeypatch):
+    # Open ends are added to the posterior afterwards, and are tested in test_outside_model.py.
+    monkeypatch.setattr(Prior, "_open_ended", lambda _, belief: belief)
     actions = np.random.default_rng(2).random((steps, toy.actions))
     estimator, *seen = fed(toy, [0.3, -0.4][: toy.states], actions)
     belief = estimator.belief

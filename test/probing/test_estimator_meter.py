@@ -1,4 +1,4 @@
-"""The meter of a learnt model, on the released one."""
+"""The meter of a learnt model, on the GPs of a released one."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -8,6 +8,7 @@ import pytest
 
 from active_tactile.errors import InputError
 from active_tactile.evaluation.prediction import predict_outputs
+from active_tactile.features.oscillator import OscillatorFeatures
 from active_tactile.hardware.ceiling import Ceiling
 from active_tactile.hardware.shake import RECORDED_HZ, Shake
 from active_tactile.inference import METHODS, load_model
@@ -15,7 +16,13 @@ from active_tactile.probing import ClosedLoop, Limits, Quantity, stored
 from active_tactile.probing.estimator_meter import EstimatorMeter
 from active_tactile.viscosity.quantities import FILL, VISCOSITY
 
-MODEL = load_model(Path(__file__).parents[1] / "fixtures/viscosity-model-v1.npz")
+RELEASED = load_model(Path(__file__).parents[1] / "fixtures/viscosity-model-v1.npz")
+# Its `slosh` features would make it a physical model. No trace is read here, so any others serve.
+MODEL = replace(
+    RELEASED,
+    output_names=OscillatorFeatures.output_names,
+    metadata=RELEASED.metadata | {"features": OscillatorFeatures().to_dict()},
+)
 
 
 class ModelRig:
