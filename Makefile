@@ -13,7 +13,7 @@ MAKEFLAGS += --no-print-directory
 demo: .venv/.ros
 	@$(BIN)/active-tactile demo $(ARGS)
 
-# Tests that run in real time mostly wait, so the others use the cores meanwhile, at a low priority.
+# Tests that run in real time mostly wait, so the others use the cores while they are idle.
 test: .venv/.test
 	$(if $(ARGS),$(BIN)/pytest $(ARGS),@$(MAKE) --jobs 2 --keep-going --output-sync test-realtime test-rest)
 
@@ -21,7 +21,7 @@ test-realtime: .venv/.test
 	$(BIN)/pytest $(IN_PARALLEL) -m 'realtime and not gazebo and not load'
 
 test-rest: .venv/.test
-	nice -n 15 $(BIN)/pytest $(IN_PARALLEL) -m 'not realtime and not gazebo and not load'
+	chrt --idle 0 $(BIN)/pytest $(IN_PARALLEL) -m 'not realtime and not gazebo and not load'
 
 # Takes over an hour. The two hosts need root, iproute2, nftables and faketime.
 test-load: .venv/.test

@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.signal import lfilter, lfilter_zi
 
 
 class Filter:
@@ -31,6 +30,8 @@ class Filter:
         """The next (n, channels)."""
         if len(self._above) == 1 or not len(values):
             return values
+        from scipy.signal import lfilter, lfilter_zi  # 30 MB, which unfiltered pads need not load
+
         if self._state is None:
             self._state = np.outer(lfilter_zi(self._above, self._below), values[0])
         filtered, self._state = lfilter(self._above, self._below, values, axis=0, zi=self._state)

@@ -48,7 +48,7 @@ def judge_stillness(
     if run.force_noise_n and not knows_pose(run):
         cause = "nothing sloshes, but only a slow shake would show whether a liquid was driven"
         return Stillness("", cause, long)
-    if run.opened:
+    if run.opened and not model.pipeline.band.shallow:
         cause = "nothing sloshes, but the rig's friction, play or filters could hide a thick liquid"
         return Stillness("", cause, long)
     shown_cst = _thickest_shown_cst(model, run, shakes, weighing)

@@ -100,7 +100,7 @@ def test_a_bag_of_an_earlier_version_takes_a_container_too(name):
 
 @pytest.mark.parametrize(("contents", "named"), [("solid", "still"), ("empty", "empty")])
 def test_the_demo_names_contents_that_do_not_slosh(contents, named):
-    held = ["--container", "upright:10x20", "--fill", 0.7, "--contents", contents]
+    held = ["--container", "upright:11x25", "--fill", 0.8, "--contents", contents]
     found = printed_json("demo", *held, "--empty-g", 30)
     assert (found["contents"], found["container"]) == (named, "upright")
     assert (found["viscosity_cst"], found["outside_model"]) == (None, True)

@@ -100,9 +100,9 @@ def test_a_wrong_field_is_named_by_the_preprocessor_and_by_doctor(stack):
 
     (wrong,), _ = check_sensor(stack, node, SensorSettings("own", "wrench", ("torque",)))
     assert (wrong.level, "it has wrench.force.x" in f"{wrong}") == ("problem", True)
-    (right, *_), setup = check_sensor(stack, node, SensorSettings("own", "wrench"))
+    (right, *_), heard = check_sensor(stack, node, SensorSettings("own", "wrench"))
     assert "gives 6 channels" in right.text
-    assert setup == {"sensor": "wrench", "channels": 6}
+    assert heard.setup == {"sensor": "wrench", "channels": 6}
 
 
 def test_the_pads_are_drawn_on_a_rig_without_their_driver(stack):

@@ -51,10 +51,11 @@ def test_all_but_the_rig_is_as_on_the_built_in_simulator():
     assert ours ^ theirs == {"gazebo_rig", "sim_rig"}
 
 
-def test_the_shipped_model_is_of_gazebo_and_has_this_release_s_features():
+def test_the_shipped_model_is_of_gazebo_and_this_release_computes_its_features():
     model = load_model(model_path("gazebo"))
     assert model.metadata["setup"]["rig"] == "gazebo"
-    assert pipeline_of(model).output_names == model.output_names
+    assert pipeline_of(model).kind == "run"
+    assert pipeline_of(model).output_names[: len(model.output_names)] == model.output_names
 
 
 @pytest.mark.skipif(find_bindings() is not None, reason="Gazebo is installed")

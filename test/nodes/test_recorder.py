@@ -15,7 +15,9 @@ from launching import launched
 def test_every_finished_shake_survives_kill_9(tmp_path):
     bag, notes = tmp_path / "bag", []
     command = [sys.executable, "-uc", "from active_tactile.cli.main import main; main()"]
-    with subprocess.Popen([*command, "demo", "--record", bag], stdout=subprocess.PIPE) as demo:
+    with subprocess.Popen(
+        [*command, "demo", "--shakes", "10", "--record", bag], stdout=subprocess.PIPE
+    ) as demo:
         try:
             rows = (line.split() for line in demo.stdout)
             shown_hz = [float(row[1]) for row in islice(filter(is_shake, rows), 3)]
