@@ -12,6 +12,8 @@ from importlib import import_module
 from typing import NoReturn
 from xml.etree import ElementTree
 
+from threadpoolctl import threadpool_limits
+
 from active_tactile.errors import InputError, RunError
 from active_tactile.resources import share_path
 
@@ -83,7 +85,9 @@ def _dispatch(argv: list[str]) -> int:
             command = import_module(f"active_tactile.cli.{name}")
             command.add_arguments(subparser)
     arguments = parser.parse_args(argv)
-    return command.run(arguments) or 0
+    # The matrices are small: a second BLAS thread only adds latency on a busy computer.
+    with threadpool_limits(1):
+        return command.run(arguments) or 0
 
 
 def _fail(message: str, status: int) -> int:

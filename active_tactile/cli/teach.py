@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from rich.console import Console
-from threadpoolctl import threadpool_limits
 
 from active_tactile.cli import teach_report
 from active_tactile.cli.arguments import seed
@@ -89,8 +88,7 @@ def run(arguments: argparse.Namespace) -> None:
         Lesson, task, preset=arguments.preset, asking=arguments.asking, seed=arguments.seed
     )
     lesson = opened(arguments.log, mends=mends, read_only=read_only)
-    # The matrices are small: a second thread only adds latency.
-    with closing(lesson), threadpool_limits(1):
+    with closing(lesson):
         if arguments.demonstrations:
             past = demonstrations_from(arguments, Steps(lesson.learner.steps))
             console.print(f"Read {past.summary}.")

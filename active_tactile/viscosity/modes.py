@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from active_tactile.viscosity.containers import Container, cut
 
@@ -40,6 +41,8 @@ class Mode(NamedTuple):
     length_m: Array  # and its length along the motion
 
 
+# On a busy computer, BLAS threads that wait for each other make this tens of times slower.
+@threadpool_limits.wrap(limits=1)
 def slosh_modes(container: Container, fill: float, count: int = 1) -> list[Mode]:
     """The modes that hold most mass, the heaviest first. Only the first two or three are exact."""
     level_m = container.level_m(fill)

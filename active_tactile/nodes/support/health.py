@@ -135,7 +135,8 @@ class Health:
                     away_s = time.monotonic() - self._beaten_at
                     if away_s > LONGEST_COMPUTATION_S:
                         self._last_beat.problem = (
-                            f"it has been stuck in one computation for {LONGEST_COMPUTATION_S:g} s"
+                            f"{self._last_beat.node} has been stuck in one computation for "
+                            f"{LONGEST_COMPUTATION_S:g} s"
                         )
                     if away_s > BEAT_S and executor.cpu_s() > used_s:
                         self._publish(self._last_beat)
