@@ -6,6 +6,7 @@ Every integral is over the liquid's surface, so the inside needs no mesh of its 
 """
 
 from collections.abc import Iterable
+from contextlib import ContextDecorator
 from functools import cache
 from typing import NamedTuple
 
@@ -24,6 +25,8 @@ _POINTS_PER_RADIUS = 6
 _RANK_TOLERANCE = 1e-9
 _DEEP = 1.75  # in lengths of the surface. Below this depth a mode has under 0.5% of its speed.
 _SAME_MODE = 0.03  # Modes whose κ are this close, as a round container's pairs, ring as one.
+# On a busy computer, BLAS threads that wait for each other make the solver tens of times slower.
+_ON_ONE_THREAD: ContextDecorator = threadpool_limits.wrap(limits=1)
 
 
 class Mode(NamedTuple):
@@ -41,8 +44,7 @@ class Mode(NamedTuple):
     length_m: Array  # and its length along the motion
 
 
-# On a busy computer, BLAS threads that wait for each other make this tens of times slower.
-@threadpool_limits.wrap(limits=1)
+@_ON_ONE_THREAD
 def slosh_modes(container: Container, fill: float, count: int = 1) -> list[Mode]:
     """The modes that hold most mass, the heaviest first. Only the first two or three are exact."""
     level_m = container.level_m(fill)
