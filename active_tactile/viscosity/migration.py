@@ -20,6 +20,10 @@ _FREQUENCIES = 9
 _FITS_DIFFER = (0.03, 0.015)
 _DEAD_BAND_RAD = 0.006  # The first release stored none, and had this.
 _SLOW_CREEP_S = 4.0
+# It learnt no depth, but how near a large wave comes to a sawtooth, as only very shallow ones do.
+# A full sawtooth moves these unknowns so far: `train` finds that on the first release's bags.
+_AT_SAWTOOTH = {"log_depth": -1.1, "steepening": -0.45, "lever_s2": -0.003}
+_WAVE_SPREAD = 0.3
 # Unknowns of the one fit that it did not have. Their effects are in what it learnt of the decay.
 _LACKED = (
     "narrow_hysteresis",
@@ -81,11 +85,18 @@ def _as_physical(model: Model) -> Model:
 
 
 def _rig(learnt: Mapping[str, float]) -> dict[str, tuple[float, float]]:
-    """What it learnt of the sensor, as the fit's unknowns."""
+    """What it learnt of the sensor and the waves, as the fit's unknowns."""
+    sawtooth = min(max(learnt["steepness"], 0), 1)
+    waves = {
+        name: (UNKNOWNS[name].mean + sawtooth * step, min(UNKNOWNS[name].spread, _WAVE_SPREAD))
+        for name, step in _AT_SAWTOOTH.items()
+    }
+    # Its eddies are the fit's bores, of which a cycle feels 8/3π.
+    waves["bores_per_s_rad"] = learnt["eddies_per_rad_s"] * 3 * np.pi / 8, _WAVE_SPREAD
     means = {
         "delay_s": learnt["delay_s"],
         "hysteresis": learnt["hysteresis"],
         "log_dead_band": np.log(learnt.get("dead_band_rad", _DEAD_BAND_RAD)),
         "slow_creep": learnt["creep_per_s"] * _SLOW_CREEP_S,
     } | dict.fromkeys(_LACKED, 0.0)
-    return {name: (float(mean), UNKNOWNS[name].least_spread) for name, mean in means.items()}
+    return waves | {name: (mean, UNKNOWNS[name].least_spread) for name, mean in means.items()}
