@@ -22,7 +22,7 @@ from active_tactile.inference import POLICIES, Model
 from active_tactile.inference.arrays import Array
 from active_tactile.probing import ActionSpace, ClosedLoop, Limits, Quantity, Reading, stored
 from active_tactile.probing.policies import Policy
-from active_tactile.sensors.sdh import Pads
+from active_tactile.sensors.sdh import SdhPads
 
 # Frames are held for this many grasps at a time.
 _GRASPS_AT_ONCE = 16
@@ -129,7 +129,7 @@ def _shown(run_id: str, dropped: Dropped) -> DroppedShake:
     frames, tenth = window.channels, math.ceil(len(window.channels) / 10)
     ends = np.array([frames[:tenth].mean(axis=0), frames[-tenth:].mean(axis=0)])
     times_s = (window.frame_stamps_ns - window.frame_stamps_ns[0]) / 1e9
-    pads = ends if isinstance(window.sensor, Pads) else None
+    pads = ends if isinstance(window.sensor, SdhPads) else None
     return DroppedShake(run_id, reason, pads, np.column_stack([times_s, frames.sum(axis=1)]))
 
 

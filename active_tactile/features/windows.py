@@ -13,7 +13,7 @@ from active_tactile.features.motion import MAX_MISFIT, START_MARGIN_S, Motion
 from active_tactile.features.refusals import BadSample, UnusableShake
 from active_tactile.features.streams import MAX_GAP_S, JointStream, Stream
 from active_tactile.hardware.shake import Shake, ShakeProfile
-from active_tactile.sensors.sdh import Pads
+from active_tactile.sensors.sdh import SdhPads
 from active_tactile.sensors.sensor import Frames, Sensor
 
 __all__ = ["START_MARGIN_S", "BadSample", "ShakeCutter", "ShakeWindow", "UnusableShake"]
@@ -25,7 +25,7 @@ FREQUENCY_TOLERANCE = 0.05
 _PATIENCE_S = 5.0
 _SILENCE_NS = 25 * 10**9
 _LOOK_EVERY_NS = 200_000_000
-_PADS = Pads()
+_PADS = SdhPads()
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,14 +20,14 @@ from active_tactile.hardware.arm.turns import PATIENCE_S, Command, Turn, Turns
 from active_tactile.hardware.ceiling import Ceiling
 from active_tactile.hardware.shake import Shake, ShakeProfile
 
-__all__ = ["Command", "Outcome", "Shaker", "Timing", "Turn"]
+__all__ = ["Command", "ShakeState", "Shaker", "Timing", "Turn"]
 
 _LAG_S = 0.25  # the most by which an arm may trail its trajectory
 _OVERRUN_S = 1.0  # this long after a shake should have ended, a brake would be a move of its own
 _END_SLACK_S = 0.02  # the last joint state of a trajectory may be stamped just before its end
 
 
-class Outcome(Enum):
+class ShakeState(Enum):
     STARTED = 0
     FAILED = 1  # the arm never set off, so the shake may be repeated
     REFUSED = 2  # ends the run
@@ -63,7 +63,7 @@ class Shaker:
         profile: ShakeProfile,
         timing: Timing,
         send: Callable[[Trajectory], None],
-        report: Callable[[Command, Outcome, str], None],
+        report: Callable[[Command, ShakeState, str], None],
         ceiling: Ceiling | None = None,
     ) -> None:
         self.arm, self.profile, self.timing = arm, profile, timing
@@ -175,7 +175,7 @@ class Shaker:
 
     def _refuse(self, turn: Turn, reason: str, now_s: float) -> None:
         self._end(turn.run_id, now_s)
-        self._report(Command(turn, 0.0), Outcome.REFUSED, reason)
+        self._report(Command(turn, 0.0), ShakeState.REFUSED, reason)
 
     def _end(self, run_id: str, now_s: float) -> None:
         self._turns.ended.append(run_id)
@@ -202,7 +202,7 @@ class Shaker:
                 self.stop(reason, now_s)
             else:
                 self._brake(now_s)
-                self._report(command, Outcome.FAILED, reason)
+                self._report(command, ShakeState.FAILED, reason)
 
     def _advance(self, now_s: float) -> None:
         """Note the end of a trajectory and the pose, then begin the wanted shake if it is due."""
@@ -247,7 +247,7 @@ class Shaker:
         centre_rad = self.readiness.centre_rad()
         following = Following(self.arm, shake, self.joints, centre_rad, delays_s)
         self._shake, self._braking = (command, following, pose.commanded_rad), None
-        self._report(command, Outcome.STARTED, "")
+        self._report(command, ShakeState.STARTED, "")
         self._start(trajectory, now_s)
 
     def _brake(self, now_s: float) -> None:

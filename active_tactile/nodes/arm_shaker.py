@@ -12,7 +12,7 @@ from active_tactile.hardware.arm.braking import COPY_EVERY_S
 from active_tactile.hardware.arm.trajectory import Trajectory
 from active_tactile.hardware.ceiling import POSTURE_KEY, Ceiling
 from active_tactile.hardware.shake import Shake
-from active_tactile.hardware.shaker import Command, Outcome, Shaker, Turn
+from active_tactile.hardware.shaker import Command, Shaker, ShakeState, Turn
 from active_tactile.msg import Run, ShakeCommand, ShakeStatus
 from active_tactile.nodes.devices.arm_driver import ArmDriver
 from active_tactile.nodes.interfaces import topics
@@ -120,7 +120,7 @@ class ArmShaker(Node):
             if self._shaker.braking and self._brake_timer.is_canceled():
                 self._brake_timer.reset()
 
-    def _report(self, command: Command, outcome: Outcome, reason: str) -> None:
+    def _report(self, command: Command, outcome: ShakeState, reason: str) -> None:
         if reason and reason == self._shaker.joints.sources.doubt:  # The culprit may be new.
             self._driver.name_publishers(time.monotonic())
             reason = self._shaker.joints.sources.doubt

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from active_tactile.errors import RunError
-from active_tactile.nodes.devices.rig import Command, Rig, RigSettings
+from active_tactile.nodes.devices.rig import Command, RigNode, RigSettings
 from active_tactile.nodes.settings.parameters import declare, parameter
 from active_tactile.nodes.support.process import spin
 from active_tactile.simulation.conditions import Conditions
@@ -28,7 +28,7 @@ class Settings(RigSettings):
     partition: str = parameter("", "The GZ_PARTITION; empty makes one that no other run has")
 
 
-class GazeboRig(Rig):
+class GazeboRig(RigNode):
     """Each grasp has a Gazebo server of its own, so that nothing carries over from the last."""
 
     rig = "gazebo"

@@ -32,7 +32,7 @@ from active_tactile.recordings.playback import Pace, interleaved, samples_of
 from active_tactile.recordings.reading import open_bag
 from active_tactile.recordings.shakes import RecordedGrasp
 from active_tactile.resources import SHIPPED_MODELS
-from active_tactile.sensors.sdh import MATRIX_ORDERS, Pads
+from active_tactile.sensors.sdh import MATRIX_ORDERS, SdhPads
 from active_tactile.viscosity.known import known_in, vouched_for
 
 # Samples sent but not yet receipted. The preprocessor's queues hold far more, so none is lost.
@@ -117,7 +117,7 @@ class Player(Node):
         self._features, self._belief = Features(), Belief()
 
         self._health = Health(self)
-        frames = topics.FRAMES if isinstance(self._recording.sensor, Pads) else CHANNELS
+        frames = topics.FRAMES if isinstance(self._recording.sensor, SdhPads) else CHANNELS
         self._outputs = {
             topic.name: topic.publisher(self)
             for topic in (frames, topics.JOINT_STATES, topics.STATUS, topics.RECORDED_RUN)

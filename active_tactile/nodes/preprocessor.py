@@ -28,7 +28,7 @@ from active_tactile.nodes.support.process import spin
 from active_tactile.probing.sequence import RunSequence
 from active_tactile.probing.stored import pipeline_of
 from active_tactile.sensors.clocks import ClockOffset
-from active_tactile.sensors.sdh import Pads
+from active_tactile.sensors.sdh import SdhPads
 from active_tactile.viscosity.fit.features import RunFeatures
 
 # Before a window ends, so that its last sample does not wait in a batch.
@@ -100,7 +100,7 @@ class Preprocessor(Node):
             self._refusal = reason.reason
             self.health.warn(f"refused a frame: {reason}")
         else:
-            if not (self._sensor_watch.heard or isinstance(sensor, Pads)):
+            if not (self._sensor_watch.heard or isinstance(sensor, SdhPads)):
                 self.health.setup = self.health.setup | sensor.setup(len(channels))
             self._refusal = ""
             self._sensor_watch.feed()
@@ -190,7 +190,9 @@ class Preprocessor(Node):
         # A simulator and a replay send in bursts, so arrival says nothing of their clocks.
         offset = "" if self.get_clock().ros_time_is_active else self._clocks.check()
         if self._sensor_watch.silent:
-            what = "tactile frames" if isinstance(self._sensor.reader.sensor, Pads) else "samples"
+            what = (
+                "tactile frames" if isinstance(self._sensor.reader.sensor, SdhPads) else "samples"
+            )
             cause = self._sensor.flaw or self._refusal
             problem = self._silence(
                 f"no usable {what}", self._sensor.topic, self._sensor_watch, cause

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from active_tactile.nodes.devices.rig import Command, Rig, RigSettings
+from active_tactile.nodes.devices.rig import Command, RigNode, RigSettings
 from active_tactile.nodes.settings.parameters import declare
 from active_tactile.nodes.support.process import spin
 from active_tactile.simulation.conditions import Conditions
@@ -11,7 +11,7 @@ from active_tactile.simulation.rig import Samples, SimulatedGrasp
 Settings = RigSettings
 
 
-class SimRig(Rig):
+class SimRig(RigNode):
     rig = "sim"
 
     def __init__(self, **options: Any) -> None:

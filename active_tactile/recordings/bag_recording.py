@@ -24,7 +24,7 @@ from active_tactile.recordings.sequential_readers import Topic
 from active_tactile.recordings.shakes import RecordedGrasp, RecordedShake, ShakeSorter
 from active_tactile.recordings.sources import Sources
 from active_tactile.sensors.fields import stamp_of
-from active_tactile.sensors.sdh import Pads
+from active_tactile.sensors.sdh import SdhPads
 from active_tactile.sensors.tare import Pose
 from active_tactile.wording import listed
 
@@ -198,7 +198,7 @@ class BagRecording(Recording):
     def _completed(self, grasp: RecordedGrasp) -> RecordedGrasp:
         told = self._told.pop(grasp.run_id, None) or RecordedGrasp(grasp.run_id)
         told.shakes, told.setup = grasp.shakes, told.setup or self.setup
-        if not isinstance(self.sensor, Pads):
+        if not isinstance(self.sensor, SdhPads):
             told.setup = told.setup | self.sensor.setup(len(self.channel_names))
         return told
 

@@ -7,7 +7,7 @@ from itertools import islice
 from active_tactile.recordings.bag_recording import BagRecording
 from active_tactile.recordings.encoding import encode
 from active_tactile.recordings.writing import Entry
-from active_tactile.sensors.sdh import Pads
+from active_tactile.sensors.sdh import SdhPads
 
 # A longer stretch without samples, such as that between two grasps, is cut to this.
 _LONGEST_SILENCE_NS = 10**9
@@ -22,7 +22,7 @@ def samples_of(recording: BagRecording, joint: str) -> Iterator[Entry]:
     for _, stamp_ns, content in recording.items():
         if isinstance(content, float):
             yield encode(_JOINTS, stamp_ns, name=[joint], position=[content])
-        elif isinstance(sensor, Pads):
+        elif isinstance(sensor, SdhPads):
             yield encode("tactile/frames", stamp_ns, texels=content)
         else:
             yield encode("tactile/channels", stamp_ns, values=content, **described)

@@ -18,7 +18,7 @@ from active_tactile.recordings.options import ReadOptions
 from active_tactile.recordings.sequential_readers import Topic
 from active_tactile.sensors.fields import numeric_fields, stamp_of
 from active_tactile.sensors.kinds import ChannelReader, kinds, sensor_for
-from active_tactile.sensors.sdh import Pads
+from active_tactile.sensors.sdh import SdhPads
 from active_tactile.sensors.twist import TwistAsWrench
 
 _STAMP = struct.Struct("<4xiI")
@@ -43,8 +43,8 @@ class Sources:
         type_ = self.frames.type if self.frames else schema.FRAME
         ours = self.frames and self.frames.name == schema.stored_name(schema.SENSOR)
         self.sensor = sensor_for(type_, options.fields or (recorded_fields if ours else ()))
-        if isinstance(self.sensor, Pads):
-            self.sensor = Pads(matrix_order=options.matrix_order)
+        if isinstance(self.sensor, SdhPads):
+            self.sensor = SdhPads(matrix_order=options.matrix_order)
         self.channels = ChannelReader(self.sensor)
         self.joints: Topic | None = None
         self.joint = ""
@@ -98,7 +98,7 @@ class Sources:
         known = {type_ for type_, kind in kinds().items() if kind.found_by_type}
         choices = (
             lambda topic: topic.name == schema.stored_name(schema.SENSOR),
-            lambda topic: topic.type in Pads.types,
+            lambda topic: topic.type in SdhPads.types,
             lambda topic: topic.type in known or topic.type == schema.CHANNELS,
         )
         if found := next(filter(None, (list(filter(suits, topics)) for suits in choices)), None):

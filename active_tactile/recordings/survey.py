@@ -18,7 +18,7 @@ from active_tactile.recordings.bag_recording import BagRecording
 from active_tactile.recordings.recording import Progress, Recording
 from active_tactile.recordings.shakes import RecordedGrasp
 from active_tactile.sensors.channels import flaws
-from active_tactile.sensors.sdh import Pads
+from active_tactile.sensors.sdh import SdhPads
 from active_tactile.viscosity.fit.mode import Mode, fit_mode
 from active_tactile.wording import listed
 
@@ -135,7 +135,7 @@ class Survey:
             "tactile_frames": frames.frames,
             "shakes": sum(not shake["dropped"] for shake in shakes),
             "dropped_shakes": sum(bool(shake["dropped"]) for shake in shakes),
-            "mean_texels": frames.mean if isinstance(recording.sensor, Pads) else None,
+            "mean_texels": frames.mean if isinstance(recording.sensor, SdhPads) else None,
             **frames.summary(),
             "joint": recording.joint or None,
             "setup": recording.setup,

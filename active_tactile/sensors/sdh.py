@@ -25,7 +25,7 @@ _FINGER_STARTS = [pad.start for pad in PADS if pad.link == "proximal"]
 
 
 @dataclass(frozen=True)
-class Pads(Sensor):
+class SdhPads(Sensor):
     """Raw counts in the order of the wire, from our driver or from the ROS 1 one."""
 
     matrix_order: str = "ros"

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from active_tactile.inference.arrays import Array
 from active_tactile.inference.channels import Calibration, trend_terms, warp
 from active_tactile.inference.joint.method import JointMethod
-from active_tactile.inference.joint.posterior import Posterior
+from active_tactile.inference.joint.posterior import JointPosterior
 from active_tactile.inference.model import Model
 from active_tactile.inference.prior import Prior
 from active_tactile.inference.units import Units
@@ -46,16 +46,16 @@ class HeldOut:
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class HeldOutRun:
     """A held-out specimen's true state, and its posteriors at the scored steps."""
 
     row: int  # one of its rows
     truth: Array
-    posteriors: list[Posterior]
+    posteriors: list[JointPosterior]
     squares: Array  # (m,): each channel's squared standardised errors at the truth
     active: bool
 
-    def under(self, calibration: Calibration) -> "Run":
+    def under(self, calibration: Calibration) -> "HeldOutRun":
         return replace(
             self, posteriors=[replace(p, calibration=calibration) for p in self.posteriors]
         )
@@ -71,7 +71,7 @@ def assign_folds(data: Dataset, rng: np.random.Generator) -> NDArray[np.intp]:
 
 def held_out_runs(
     model: Model, data: Dataset, rows: NDArray[np.intp], rng: np.random.Generator
-) -> list[Run]:
+) -> list[HeldOutRun]:
     """Runs over the rows that `model` has not seen. One run's rows share a group and a state."""
     keys = data.states[rows] if data.groups is None else np.c_[data.groups[rows], data.states[rows]]
     specimen = np.unique(keys, axis=0, return_inverse=True)[1].ravel()
@@ -88,7 +88,7 @@ def held_out_runs(
     return [_run(model, prior, data, own, active, rng) for own, active in plans[:budget]]
 
 
-def calibrate(runs: Sequence[Run]) -> Calibration:
+def calibrate(runs: Sequence[HeldOutRun]) -> Calibration:
     """The tails that explain the runs best, then the temper that rates their truths highest."""
     # Heavier tails must earn their place, by two nats.
     tails = Calibration(
@@ -119,14 +119,14 @@ def calibrate(runs: Sequence[Run]) -> Calibration:
     return with_alarm(tempered(place), runs)
 
 
-def with_alarm(calibration: Calibration, runs: Sequence[Run]) -> Calibration:
+def with_alarm(calibration: Calibration, runs: Sequence[HeldOutRun]) -> Calibration:
     """With a limit on the misfit that nearly all these runs stay well under."""
     misfits = [max(posterior.misfit for posterior in run.posteriors) for run in runs]
     limit = 1.2 * np.quantile(np.minimum(misfits, 1e6), 1 - _FALSE_ALARMS)
     return replace(calibration, misfit_limit=max(calibration.misfit_limit, float(limit)))
 
 
-def summarise(model: Model, runs: Sequence[Run], *, grouped: bool) -> HeldOut:
+def summarise(model: Model, runs: Sequence[HeldOutRun], *, grouped: bool) -> HeldOut:
     active = [run for run in runs if run.active]
     finals = [run.under(model.calibration).posteriors[-1] for run in active]
     truths, beliefs = np.array([run.truth for run in active]), [last.belief for last in finals]
@@ -155,7 +155,7 @@ def summarise(model: Model, runs: Sequence[Run], *, grouped: bool) -> HeldOut:
     )
 
 
-def _gain(posterior: Posterior, truth: Array) -> list[float]:
+def _gain(posterior: JointPosterior, truth: Array) -> list[float]:
     """How many nats likelier than a level prior each true state is, within the trained range."""
     parts = zip(
         posterior.trusting_belief.marginals, posterior.prior.trained_range, truth, strict=True
@@ -179,7 +179,7 @@ def _run(
     rows: NDArray[np.intp],
     active: bool,
     rng: np.random.Generator,
-) -> Run:
+) -> HeldOutRun:
     method, posteriors = JointMethod(model, prior, rng), []
     unused = list(rng.permutation(rows)[:200])
     steps = min(_STEPS, len(unused))
@@ -190,10 +190,12 @@ def _run(
         if step in (*_SCORED_STEPS, steps):
             posteriors.append(method.posterior)
     truth = data.states[rows[0]]
-    return Run(int(rows[0]), truth, posteriors, method.fits_at(truth[None]).squares[:, 0], active)
+    return HeldOutRun(
+        int(rows[0]), truth, posteriors, method.fits_at(truth[None]).squares[:, 0], active
+    )
 
 
-def _log_likelihood(runs: Sequence[Run], degrees: float) -> float:
+def _log_likelihood(runs: Sequence[HeldOutRun], degrees: float) -> float:
     """Of the errors at the truth, if each channel's are Student-t; but for a constant."""
     total, half = 0.0, degrees / 2
     for run in runs:
@@ -203,7 +205,7 @@ def _log_likelihood(runs: Sequence[Run], degrees: float) -> float:
     return total
 
 
-def _coverage(runs: Sequence[Run], calibration: Calibration) -> float:
+def _coverage(runs: Sequence[HeldOutRun], calibration: Calibration) -> float:
     truths = np.array([run.truth for run in runs])
     bounds = np.array(
         [run.under(calibration).posteriors[-1].trusting_belief.interval() for run in runs]
@@ -211,7 +213,7 @@ def _coverage(runs: Sequence[Run], calibration: Calibration) -> float:
     return float(np.mean((bounds[..., 0] <= truths) & (truths <= bounds[..., 1])))
 
 
-def _log_score(run: Run) -> float:
+def _log_score(run: HeldOutRun) -> float:
     """The mean log density at the truth. The floor keeps one wild run from widening them all."""
     floor = 1e-3 / np.diff(run.posteriors[0].prior.trained_range)[:, 0]
     densities = [

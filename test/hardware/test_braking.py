@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from active_tactile.hardware.shake import ShakeProfile
-from active_tactile.hardware.shaker import Outcome
+from active_tactile.hardware.shaker import ShakeState
 from arm_bench import POSE, Bench
 
 LONG = ShakeProfile(duration_s=8.0, fade_s=0.5, rest_s=0.5)
@@ -105,7 +105,7 @@ def test_an_arm_that_never_obeys_is_an_error_until_it_rests():
     bench.arm.loss = 1
     bench.cancel()
     bench.wait(2)
-    assert bench.outcomes == [Outcome.STARTED, Outcome.REFUSED]
+    assert bench.outcomes == [ShakeState.STARTED, ShakeState.REFUSED]
     assert "emergency stop" in bench.reason
     assert "emergency stop" in bench.shaker.problem
     bench.wait(2)

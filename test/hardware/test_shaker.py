@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from active_tactile.hardware.arm import Arm
 from active_tactile.hardware.ceiling import Ceiling
 from active_tactile.hardware.shake import ShakeProfile
-from active_tactile.hardware.shaker import Outcome, Turn
+from active_tactile.hardware.shaker import ShakeState, Turn
 from arm_bench import ARM, POSE, PROFILE, Bench
 
 
@@ -40,7 +40,7 @@ def test_the_next_goals_command_may_overtake_the_end_of_the_last(bench):
     bench.cancel()
     bench.name(run_id="next")
     bench.wait(0.5)
-    assert bench.outcomes == [Outcome.STARTED] * 2
+    assert bench.outcomes == [ShakeState.STARTED] * 2
 
 
 def test_late_and_repeated_messages_change_nothing(bench):
@@ -55,7 +55,7 @@ def test_late_and_repeated_messages_change_nothing(bench):
     bench.cancel()
     bench.shake(step=2)
     bench.wait(1)
-    assert (len(bench.shakes + bench.brakes), bench.outcomes) == (1, [Outcome.STARTED])
+    assert (len(bench.shakes + bench.brakes), bench.outcomes) == (1, [ShakeState.STARTED])
 
 
 @pytest.mark.parametrize("speed", [None, 50])
@@ -65,7 +65,7 @@ def test_the_next_shake_waits_for_the_rest(speed):
     bench.wait(2.2)
     bench.shake(step=1)
     bench.wait(3)
-    assert bench.outcomes == [Outcome.STARTED] * 2
+    assert bench.outcomes == [ShakeState.STARTED] * 2
     assert np.diff(bench.shakes) == pytest.approx([PROFILE.period_s], abs=0.03)
 
 
@@ -81,7 +81,7 @@ def test_simulated_time_may_stand_still_between_shakes_and_during_one():
         bench.name(step=1)
         bench.shaker.tick(bench.wall_s)
     bench.wait(2)
-    assert (len(bench.shakes + bench.brakes), bench.outcomes) == (2, [Outcome.STARTED] * 2)
+    assert (len(bench.shakes + bench.brakes), bench.outcomes) == (2, [ShakeState.STARTED] * 2)
 
 
 def test_a_simulation_that_is_ahead_of_its_joint_states_gets_time_to_brake():
@@ -93,17 +93,19 @@ def test_a_simulation_that_is_ahead_of_its_joint_states_gets_time_to_brake():
     bench.time_s = read_s
     bench.shake(run_id="next")
     bench.wait(7)
-    assert bench.outcomes == [Outcome.STARTED] * 2
+    assert bench.outcomes == [ShakeState.STARTED] * 2
     assert bench.shakes[1] - bench.brakes[0] > PROFILE.rest_s
 
 
-@pytest.mark.parametrize(("stuck_s", "outcome"), [(0, Outcome.FAILED), (0.8, Outcome.REFUSED)])
+@pytest.mark.parametrize(
+    ("stuck_s", "outcome"), [(0, ShakeState.FAILED), (0.8, ShakeState.REFUSED)]
+)
 def test_only_an_arm_that_never_set_off_may_try_again(bench, stuck_s, outcome):
     bench.shake()
     bench.wait(stuck_s)
     bench.arm.block(bench.time_s)
     bench.wait(1.5)
-    assert bench.outcomes == [Outcome.STARTED, outcome]
+    assert bench.outcomes == [ShakeState.STARTED, outcome]
 
 
 def test_a_run_that_fell_silent_is_never_resumed_but_the_next_one_works(bench):
@@ -112,9 +114,9 @@ def test_a_run_that_fell_silent_is_never_resumed_but_the_next_one_works(bench):
     bench.wait(3)
     bench.shake(step=1)
     bench.wait(1)
-    assert bench.outcomes == [Outcome.STARTED, Outcome.REFUSED]
+    assert bench.outcomes == [ShakeState.STARTED, ShakeState.REFUSED]
     bench.shake(run_id="next")
-    assert bench.outcomes[-1] == Outcome.STARTED
+    assert bench.outcomes[-1] == ShakeState.STARTED
 
 
 def test_one_late_tick_is_no_silence(bench):
@@ -122,7 +124,7 @@ def test_one_late_tick_is_no_silence(bench):
     bench.wall_s += 0.5
     bench.shaker.tick(bench.wall_s)
     bench.wait(1)
-    assert bench.outcomes == [Outcome.STARTED]
+    assert bench.outcomes == [ShakeState.STARTED]
 
 
 def test_joint_states_may_change_their_order_at_any_time(bench):
@@ -130,7 +132,7 @@ def test_joint_states_may_change_their_order_at_any_time(bench):
     for order in ([2, 0, 1], [1, 2, 0], [0, 2, 1]):
         bench.order = order
         bench.wait(0.9)
-    assert (len(bench.shakes + bench.brakes), bench.outcomes) == (1, [Outcome.STARTED])
+    assert (len(bench.shakes + bench.brakes), bench.outcomes) == (1, [ShakeState.STARTED])
 
 
 @pytest.mark.parametrize("frequency_hz", [0.3, 0.7, 1.1])
@@ -139,7 +141,7 @@ def test_an_arm_that_is_late_and_a_fifth_short_still_follows(frequency_hz):
     bench.measure = lambda q: POSE + 0.8 * (q - POSE)
     bench.shake(frequency_hz)
     bench.wait(6.2)
-    assert bench.outcomes == [Outcome.STARTED]
+    assert bench.outcomes == [ShakeState.STARTED]
 
 
 def sagging(sag_rad):
@@ -160,7 +162,7 @@ def test_an_arm_that_sags_does_not_sink_shake_by_shake(sag_rad, offered, from_me
         bench.wait(0.3)
         bench.shake(step=step)
         bench.wait(2.6)
-    assert bench.outcomes == [Outcome.STARTED] * 3
+    assert bench.outcomes == [ShakeState.STARTED] * 3
     assert bench.commanded == pytest.approx(POSE, abs=1e-9 if offered else sag_rad + 1e-9)
 
 
@@ -180,7 +182,7 @@ def test_the_controllers_own_state_is_asked_before_a_shake():
         assert reason in bench.shaker.problem
         bench.shake()
         bench.wait(2.1)
-        assert (bench.shakes, bench.outcomes) == ([], [Outcome.REFUSED])
+        assert (bench.shakes, bench.outcomes) == ([], [ShakeState.REFUSED])
         assert reason in bench.reason
 
 
@@ -193,7 +195,9 @@ def test_a_goal_that_waited_on_its_way_starts_no_shake(bench, age_s, starts):
     assert bool(bench.shakes) == starts
 
 
-@pytest.mark.parametrize(("after_s", "outcome"), [(0.3, Outcome.STARTED), (0.6, Outcome.REFUSED)])
+@pytest.mark.parametrize(
+    ("after_s", "outcome"), [(0.3, ShakeState.STARTED), (0.6, ShakeState.REFUSED)]
+)
 def test_a_goal_whose_planning_took_long_starts_once_fresh_word_comes(bench, after_s, outcome):
     bench.command()
     bench.shaker.on_run(Turn("run", 0, 0), True, bench.wall_s, np.inf)
@@ -210,7 +214,7 @@ def test_a_command_carries_its_own_shake(bench):
     bench.wait(0.5)
     angles = bench.arm.commanded(bench.shakes[0] + np.linspace(0, 1, 200))[:, 2]
     assert np.ptp(angles) == pytest.approx(0.04, rel=0.02)
-    assert bench.outcomes == [Outcome.STARTED] * 2
+    assert bench.outcomes == [ShakeState.STARTED] * 2
     assert np.diff(bench.shakes) == pytest.approx([1.3], abs=0.03)
 
 
@@ -228,7 +232,7 @@ def test_a_command_carries_its_own_shake(bench):
 def test_a_shake_above_the_ceiling_or_the_limits_is_refused(ceiling, frequency_hz, profile, reason):
     bench = Bench(ceiling=ceiling)
     bench.shake(frequency_hz, profile)
-    assert (bench.shakes, bench.outcomes) == ([], [Outcome.REFUSED])
+    assert (bench.shakes, bench.outcomes) == ([], [ShakeState.REFUSED])
     assert reason in bench.reason
 
 
@@ -252,7 +256,7 @@ def test_stale_joint_states_and_a_pose_at_a_limit_are_problems_before_any_goal(b
     bench.wait(0.3)
     assert "away from that limit" in bench.shaker.problem
     bench.shake()
-    assert (bench.shakes, bench.outcomes) == ([], [Outcome.REFUSED])
+    assert (bench.shakes, bench.outcomes) == ([], [ShakeState.REFUSED])
 
 
 TURNS = {"step": st.integers(0, 2), "attempt": st.integers(0, 1), "run_id": st.sampled_from("xyz")}

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from active_tactile.hardware.ceiling import Ceiling, slosh_refusal
 from active_tactile.hardware.shake import ShakeProfile
-from active_tactile.hardware.shaker import Outcome
+from active_tactile.hardware.shaker import ShakeState
 from arm_bench import POSE, Bench
 
 LONG = ShakeProfile(0.001, duration_s=6.0, fade_s=0.25, rest_s=0.5)
@@ -40,7 +40,7 @@ def test_a_sound_arm_makes_one_after_another(frequency_hz, duration_s, lag_s, no
     for step, amplitude_rad in enumerate([0.003, 0.0013]):
         bench.shake(frequency_hz, ShakeProfile(amplitude_rad, duration_s, 0.25, 0.5), step=step)
         bench.wait(duration_s + 0.75)
-    assert (bench.outcomes, bench.brakes) == ([Outcome.STARTED] * 2, [])
+    assert (bench.outcomes, bench.brakes) == ([ShakeState.STARTED] * 2, [])
 
 
 @settings(max_examples=8)
@@ -49,7 +49,7 @@ def test_a_filtered_command_is_followed_until_its_joint_is_blocked(frequency_hz,
     bench = resting(2e-5, seed, filter_s)
     bench.shake(frequency_hz)
     bench.wait(2)
-    assert bench.outcomes == [Outcome.STARTED]
+    assert bench.outcomes == [ShakeState.STARTED]
     bench.arm.block(bench.time_s)
     bench.wait(0.9)
     assert "did not follow" in bench.reason
@@ -71,7 +71,10 @@ def test_a_blocked_joint_is_braked(frequency_hz, after_s, noise_rad, seed):
     bench.wait(after_s)
     bench.arm.block(bench.time_s)
     bench.wait(0.8 if after_s else 1.6)
-    assert bench.outcomes == [Outcome.STARTED, Outcome.REFUSED if after_s else Outcome.FAILED]
+    assert bench.outcomes == [
+        ShakeState.STARTED,
+        ShakeState.REFUSED if after_s else ShakeState.FAILED,
+    ]
     assert bench.arm.still_s < bench.time_s
 
 
@@ -104,7 +107,7 @@ def test_a_brake_that_arrives_is_confirmed(frequency_hz, after_s, filter_s, nois
     bench.wait(0.9)
     assert bench.commanded == pytest.approx(POSE, abs=2e-4)
     bench.wait(0.7)
-    assert bench.outcomes == [Outcome.STARTED]
+    assert bench.outcomes == [ShakeState.STARTED]
     assert not (bench.shaker.braking or bench.shaker.problem)
 
 
@@ -117,7 +120,7 @@ def test_it_waits_for_a_rest_that_is_as_fine_as_the_shake(amplitude_rad, shakes,
     bench.wait(0.5)
     bench.shake(1.1 if shakes else 4.0, ShakeProfile(amplitude_rad))
     bench.wait(2.2)
-    assert bench.outcomes == [Outcome.STARTED if shakes else Outcome.REFUSED]
+    assert bench.outcomes == [ShakeState.STARTED if shakes else ShakeState.REFUSED]
     assert shakes or "would hide a shake of 1 mrad" in bench.reason
 
 
@@ -132,7 +135,7 @@ def test_joint_states_too_slow_for_a_shake_are_named(every, refused):
     assert ("25 times a second, and a shake at 4 Hz needs 32" in slosh_refusal(setup, 4)) == refused
     bench.streaming = True
     bench.shake(4.0, LONG)
-    assert bench.outcomes == [Outcome.REFUSED if refused else Outcome.STARTED]
+    assert bench.outcomes == [ShakeState.REFUSED if refused else ShakeState.STARTED]
 
 
 @pytest.mark.parametrize("frequency_hz", [0.3, 1.1])
@@ -148,7 +151,7 @@ def test_an_arm_with_friction_follows_every_shake_that_its_ceiling_offers(freque
         bench.wait(duration_s / 2)
         gaps_rad.append(abs(bench.arm.positions(bench.time_s)[0] - bench.commanded).max())
         bench.wait(duration_s / 2 + 0.6)
-    assert bench.outcomes == [Outcome.STARTED] * 3
+    assert bench.outcomes == [ShakeState.STARTED] * 3
     assert max(gaps_rad) == pytest.approx(0.0056, rel=0.02)
     assert "`dead_bands_rad: [0.0]`" in ceiling.flaw(ShakeProfile(0.015).at(1.0))
 

@@ -6,7 +6,7 @@ from active_tactile.inference.arrays import Array
 from active_tactile.inference.belief import Belief
 from active_tactile.inference.joint.expansion import expansion_of
 from active_tactile.inference.joint.grid import Grid
-from active_tactile.inference.joint.posterior import OtherErrors, Posterior
+from active_tactile.inference.joint.posterior import JointPosterior, OtherErrors
 from active_tactile.inference.joint.weight_posteriors import History, WeightPosteriors
 from active_tactile.inference.method import Method
 from active_tactile.inference.model import Model
@@ -20,7 +20,7 @@ _STEP_ENTRIES = 200_000
 class JointMethod(Method):
     """At each of many states, a Bayesian linear model of the readings. See docs/method.md."""
 
-    posterior: Posterior
+    posterior: JointPosterior
 
     def __init__(self, model: Model, prior: Prior, rng: np.random.Generator) -> None:
         self._calibration, self._prior, self._model = model.calibration, prior, expansion_of(model)
@@ -64,7 +64,7 @@ class JointMethod(Method):
         return self._weigh()
 
     def _weigh(self) -> Array:
-        self.posterior = Posterior(
+        self.posterior = JointPosterior(
             self._prior,
             self._calibration,
             self._support,

@@ -30,7 +30,7 @@ class OtherErrors:
 
 
 @dataclass(frozen=True, eq=False)
-class Posterior:
+class JointPosterior:
     """The state of a run. Calibration tries other values on it without running it again."""
 
     prior: Prior

@@ -46,7 +46,7 @@ class RigSettings(HeldSettings):
     speed: float = parameter(1.0, "Simulated seconds a second, during a goal", low=0.1, high=1000)
 
 
-class Rig(Node):
+class RigNode(Node):
     """Trajectories in; joint states, frames and the clock out.
 
     Each goal gets a fresh grasp, and time waits at the end of each of its trajectories. So the same

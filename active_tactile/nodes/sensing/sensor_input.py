@@ -17,7 +17,7 @@ from active_tactile.nodes.sensing.intake import Intake, checked_topic, offered
 from active_tactile.nodes.settings.parameters import parameter
 from active_tactile.sensors.fields import stamp_of
 from active_tactile.sensors.kinds import ChannelReader, sensor_for, sensor_of_kind
-from active_tactile.sensors.sdh import Pads
+from active_tactile.sensors.sdh import SdhPads
 from active_tactile.sensors.sensor import Sensor
 
 CHANNELS = topics.Topic(
@@ -62,7 +62,7 @@ class SensorInput:
         self.intake = Intake(node, self._on_message, after)
         self._topic = settings.checked_topic()
         self.topic = node.resolve_topic_name(self._topic or topics.FRAMES.name)
-        self.reader = ChannelReader(Sensor() if self._topic else Pads())
+        self.reader = ChannelReader(Sensor() if self._topic else SdhPads())
         self._decode: Callable[[Any], Any] = lambda message: message
         self.flaw = ""
         self.stamped = True

@@ -15,7 +15,7 @@ from active_tactile.features.windows import ShakeCutter
 from active_tactile.hardware.sdh.pad_image import pad_image
 from active_tactile.msg import ShakeSignal, ShakeStatus
 from active_tactile.nodes.interfaces import topics
-from active_tactile.sensors.sdh import Pads
+from active_tactile.sensors.sdh import SdhPads
 
 IMAGE = topics.Topic(
     "tactile/image", Image, "The pads as a picture, for RViz and Foxglove", topics.NEWEST
@@ -87,7 +87,7 @@ class SensorViews:
             felt = newest[cutter.sensor.signal_channels(len(newest))]
             self._raw.publish(Float64(data=self._busiest.follow(felt, elapsed_s)))
         # The hand's driver draws its own pads, also where no preprocessor runs.
-        if isinstance(cutter.sensor, Pads) and self._image.get_subscription_count():
+        if isinstance(cutter.sensor, SdhPads) and self._image.get_subscription_count():
             header = Header(stamp=topics.to_stamp(self._shown_ns), frame_id="sdh_palm_link")
             if self._node.count_publishers(self._image.topic_name) == 1:
                 self._image.publish(image_message(header, newest))
