@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 
 from active_tactile.errors import InputError
 from active_tactile.tables.cells import key
-from active_tactile.tables.numbers import is_number
-from active_tactile.tables.times import is_clock, readings
+from active_tactile.tables.times import is_amount, is_clock, readings
 from active_tactile.wording import listed
 
 FILE_ORDER = "rows"
@@ -26,6 +25,7 @@ _NO_TIME = re.compile(
     r"\b(duration|length|score|confidence|probability|rating|cost|price|amount|weight|count)\b"
 )
 _HOUR = re.compile(r"(?<![\d:])(\d\d?):\d\d")
+_BARE_CLOCK = re.compile(r"([01]\d|2[0-3])([0-5]\d){1,2}")  # 2358, or 235807
 _HALF_OF_DAY = re.compile(r"\d ?[ap]\.?m\b", re.IGNORECASE)
 _OFFSET = re.compile(r":\d\d([.,]\d+)? ?(Z|UTC|GMT|[+-]\d)")
 
@@ -92,7 +92,7 @@ class Ordering:
         """Columns of other names are asked about, unless they are plainly starts and ends."""
         found = []
         for column in columns:
-            stamped = sum(is_number(cell) or _is_moment(cell) for cell in column.cells)
+            stamped = sum(is_amount(cell) or _is_moment(cell) for cell in column.cells)
             pairs = set(zip(self.steps, column.cells, strict=True))
             of_the_step = len(pairs) == len(set(self.steps)) < len(self.steps) / 2
             if 2 * stamped > len(column.cells) and not of_the_step:
@@ -160,6 +160,8 @@ def _by_time(groups: Groups, times: Times) -> Groups:
 def _doubt(column: Timing, groups: Groups, times: Times) -> str:
     """Why the rows of these groups may be right, though their times are out of order."""
     cells = column.cells
+    if all(map(_BARE_CLOCK.fullmatch, cells)) and any(cell[0] == "0" for cell in cells):
+        cells = [f"{cell[:2]}:{cell[2:4]}" for cell in cells]
     clocks = [_HOUR.search(cell) for cell in cells]
     if all(clocks) and len({cell.count(":") for cell in cells}) == 1:
         hours = [int(clock[1]) for clock in clocks if clock]
@@ -174,7 +176,7 @@ def _doubt(column: Timing, groups: Groups, times: Times) -> str:
         steps = (times[[a, b]] for group in groups for a, b in pairwise(group))
         if has_date and not _OFFSET.search(cells[0]) and any(_set_back(*two) for two in steps):
             return "may pass the end of summer time"
-    is_short = is_number(cells[0]) or (is_clock(cells[0]) and cells[0].startswith("0"))
+    is_short = is_amount(cells[0]) or (is_clock(cells[0]) and cells[0].startswith("0"))
     if is_short and times.min() < 1e9 and _MAY_BE_A_DURATION.fullmatch(column.heading):
         return "may be how long each step took"
     return ""

@@ -16,6 +16,8 @@ _DAY_AND_MONTH = re.compile(r"(\d\d?)[./-](\d\d?)[./-]\d{2,4}\b")
 # dateutil reads `UTC+2` as POSIX does, two hours behind.
 _BEFORE_OFFSET = re.compile(r"(UTC|GMT) ?(?=[+-]\d)")
 _WIDEST_OFFSET_S = 14 * 3600
+_WITH_UNIT = re.compile(r"([\d.,]+) ?(ms|s|sec|min|h)", re.IGNORECASE)
+_UNITS_S = {"ms": 1e-3, "s": 1.0, "sec": 1.0, "min": 60.0, "h": 3600.0}
 
 
 def is_clock(cell: str) -> bool:
@@ -23,10 +25,19 @@ def is_clock(cell: str) -> bool:
     return bool(_CLOCK.fullmatch(cell))
 
 
+def is_amount(cell: str) -> bool:
+    """Whether it is a number, bare or with a unit of time."""
+    return is_number(cell) or bool(_WITH_UNIT.fullmatch(cell))
+
+
 def readings(cells: Sequence[str]) -> list[NDArray[np.float64]]:
     """The times by each convention that fits best, such as day or month first. NaN for no time."""
     if 2 * sum(map(is_number, cells)) > len(cells):
         found = [parse_column(cells, mark) for mark in ".,"]
+    elif 2 * sum(map(is_amount, cells)) > len(cells):
+        parts = [_WITH_UNIT.fullmatch(cell) for cell in cells]
+        units_s = [_UNITS_S[part[2].lower()] if part else np.nan for part in parts]
+        found = [each * units_s for each in readings([part[1] if part else "0" for part in parts])]
     elif 2 * sum(map(is_clock, cells)) > len(cells):
         found = [np.array([_clock_seconds(cell) for cell in cells])]
     else:

@@ -96,7 +96,12 @@ def test_a_date_with_its_clock_can_be_chosen_as_the_message_says(read):
 
 @pytest.mark.parametrize(
     "times",
-    [("1.5", "8.25", "30"), ("10:01", "10:02", "10:03"), ("1.3.2024", "2.3.2024", "13.3.2024")],
+    [
+        ("1.5", "8.25", "30"),
+        ("900 ms", "75s", "2 min"),
+        ("10:01", "10:02", "10:03"),
+        ("1.3.2024", "2.3.2024", "13.3.2024"),
+    ],
 )
 def test_a_column_of_another_name_that_may_be_the_time_is_asked_about(read, times):
     assert read(timed("wann", times)).orders == [TEA]
@@ -117,6 +122,7 @@ def test_a_duration_is_not_asked_about_and_a_fixed_date_hides_no_end_time(read):
         (("12:58", "12:59", "1:01"), "12-hour"),
         (("2024-03-01 11:58", "2024-03-01 12:30", "2024-03-01 01:01"), "12-hour"),
         (("22:50", "22:55", "00:10"), "midnight"),
+        (("2350", "2358", "0001"), "midnight"),
         (("58:50", "59:55", "00:10"), "full hour"),
         (("2024-10-27 02:58", "2024-10-27 02:59", "2024-10-27 02:01"), "summer time"),
         (("2024-10-27 02:58 CEST", "2024-10-27 02:59 CEST", "2024-10-27 02:01 CET"), "two ways"),
