@@ -105,9 +105,9 @@ def breaks(order: Order, rule: RuleQuery) -> bool:
 def _answers(standing: Standing) -> Iterator[tuple[Exchange, Order]]:
     """Each yes or no about a rule, with the steps of its demonstration that came before it."""
     for demonstration in (*standing.past, standing.begun):
-        for at, entry in enumerate(demonstration.entries):
-            if isinstance(entry, str) or entry.question.is_habit:
-                continue
-            if entry.answer not in (None, UNKNOWN):
-                before = (one for one in demonstration.entries[:at] if isinstance(one, str))
-                yield entry, list(map(standing.steps.column, before))
+        begun: list[int] = []
+        for entry in demonstration.entries:
+            if isinstance(entry, str):
+                begun.append(standing.steps.column(entry))
+            elif not entry.question.is_habit and entry.answer not in (None, UNKNOWN):
+                yield entry, begun.copy()

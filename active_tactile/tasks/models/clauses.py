@@ -68,8 +68,9 @@ class Clauses:
         """These steps, the run, and all that they need."""
         return self._closed(0, 0, steps | 1 << self.size)[0]
 
-    def complete(self, steps: int = 0, barred: int = 0) -> int | None:
+    def complete(self, steps: int = 0, barred: int = 0, closed: int = 0) -> int | None:
         """A whole run with these steps, none that is barred, and no more than it must have.
+        The needs and exclusions of those that are `closed` are known to be met.
 
         It is a backtracking search. After a failure it first retries the choice that failed, so
         that choices which are independent of that one are not enumerated.
@@ -91,7 +92,7 @@ class Clauses:
                 return None
             return search(taken, barred, 1 << option) or search(taken, barred | 1 << option, 0)
 
-        return search(0, barred, steps | 1 << self.size)
+        return search(closed, barred, steps | 1 << self.size)
 
     def _closed(self, taken: int, barred: int, new: int) -> tuple[int, int]:
         while new := new & ~taken:

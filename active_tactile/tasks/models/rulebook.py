@@ -4,10 +4,10 @@ A word either imposes a rule, or denies one. A denial demands that some whole ru
 and every step that was shown demands a whole run that has it.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from active_tactile.tasks.questions import RuleQuery
 Words = Mapping[RuleQuery, bool]
 # Steps that some whole run must have, and steps that it must lack.
 _Demand = tuple[int, int]
+_Pair = tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -78,28 +79,32 @@ def rule_of(clause: Clause, size: int) -> RuleQuery:
 
 
 def agreed(
-    words: Words, fit: Callable[[Words], bool]
+    words: Words, clash: Callable[[Words], list[RuleQuery]]
 ) -> tuple[Words, dict[RuleQuery, list[RuleQuery]]]:
-    """The words that `fit` with all later ones; and for each other, the fewest it clashes with."""
-    if fit(words):
-        return words, {}
-    kept: dict[RuleQuery, bool] = {}
-    clashes = {}
-    for rule, holds in words.items():
-        if fit(rivals := {**kept, rule: holds}):
-            kept[rule] = holds
-            continue
-        for other in kept:
-            if not fit(fewer := {one: rivals[one] for one in rivals if one != other}):
-                rivals = fewer
-        clashes[rule] = [one for one in rivals if one != rule]
+    """The words that fit with all later ones; and for each other, those that it clashes with.
+    `clash` finds some that cannot all hold, the latest first."""
+    kept, clashes = dict(words), {}
+    while found := clash(kept):
+        while among_later := clash(dict(islice(kept.items(), [*kept].index(found[-1])))):
+            found = among_later
+        clashes[found[-1]] = found[:-1]
+        del kept[found[-1]]
     return kept, clashes
 
 
-def presence_fits(words: Words, size: int) -> bool:
-    """Whether the words leave a whole run for each denial, and for each step that they name."""
-    told = Clauses(size, _imposed(words, size))
-    return all(told.complete(*demand) for demand in _demands(words, (), size))
+def presence_clash(words: Words, size: int) -> list[RuleQuery]:
+    """The fewest words that leave no whole run for a denial, or for a step that they name."""
+
+    def fit(some: Words) -> bool:
+        told = Clauses(size, _imposed(some, size))
+        return all(told.complete(*demand) for demand in _demands(some, (), size))
+
+    if fit(words):
+        return []
+    for rule in reversed([*words]):
+        if not fit(fewer := {one: words[one] for one in words if one != rule}):
+            words = fewer
+    return [*words]
 
 
 def presence_in_force(
@@ -118,7 +123,8 @@ def presence_in_force(
                 if not clause.allows(run):
                     # Adding to the run at hand mostly saves a search from the start.
                     more = clauses.and_also(clause)
-                    if not (other := more.complete(run, barred) or more.complete(steps, barred)):
+                    other = more.complete(run, barred, closed=run & ~(1 << clause.step))
+                    if not (other := other or more.complete(steps, barred)):
                         continue
                     run = other
                 clauses.add(clause)
@@ -128,24 +134,35 @@ def presence_in_force(
     return [*told, *learned]
 
 
-def order_in_force(words: Words, learned: Array, clauses: Clauses) -> Relation | None:
-    """The words' order, and that of the `learned` probabilities which fits; None if the words do
-    not fit. Where a chain closes a cycle or implies a denied rule, its weakest link gives way."""
-    strength, everything = learned.copy(), np.ones(clauses.size, bool)
+def order_clash(words: Words, clauses: Clauses) -> list[RuleQuery]:
+    """Words of order that close a cycle, or that imply a denied one, along with it."""
+    for links, ends in _chains(words, np.zeros((clauses.size,) * 2), clauses):
+        return [rule for rule in words if rule.columns in (*links, ends)]
+    return []
+
+
+def order_in_force(words: Words, learned: Array, clauses: Clauses) -> Relation:
+    """The order of words that agree, and that of the `learned` probabilities which fits. Where a
+    chain closes a cycle or implies a denied rule, its weakest link gives way."""
+    strength = learned.copy()
+    for links, _ in _chains(words, strength, clauses):
+        strength[min(links, key=strength.__getitem__)] = 0
+    return strength > 0
+
+
+def _chains(words: Words, strength: Array, clauses: Clauses) -> Iterator[tuple[list[_Pair], _Pair]]:
+    """Write the words into `strength`. Then yield the links and the ends of a cycle, or of a chain
+    that implies a denied rule, for as long as it holds one."""
     for rule, holds in words.items():
         strength[rule.columns] = np.inf if holds else 0
-    in_cycles: list[int] = np.flatnonzero(closure(strength > 0).diagonal()).tolist()
-    chains: list[tuple[int, int, Relation]] = [(step, step, everything) for step in in_cycles]
-    for (_, (first, second), _), holds in words.items():
-        if not holds and (run := clauses.complete(1 << first | 1 << second)):
-            chains.append((first, second, flags(run, clauses.size)))
-    for first, last, within in chains:
+    reach = closure(strength > 0)
+    cycles = [(step, step) for step in np.flatnonzero(reach.diagonal()).tolist()]
+    denied = [rule.columns for rule, holds in words.items() if not holds and reach[rule.columns]]
+    for first, last in [*cycles, *denied]:
+        run = clauses.complete(1 << first | 1 << last) if first != last else None
+        within = flags(run, clauses.size) if run else first == last
         while steps := path((strength > 0) & within, first, last):
-            weakest = min(pairwise(steps), key=strength.__getitem__)
-            if strength[weakest] == np.inf:
-                return None
-            strength[weakest] = 0
-    return strength > 0
+            yield list(pairwise(steps)), (first, last)
 
 
 def _imposed(words: Words, size: int) -> list[Clause]:

@@ -42,7 +42,7 @@ class Selection:
         words = {rule: word for rule, word in words.items() if rule.kind not in ("order", "once")}
         self.words, self.clashes = rulebook.agreed(
             {rule: word.holds for rule, word in words.items()},
-            lambda some: rulebook.presence_fits(some, size),
+            lambda some: rulebook.presence_clash(some, size),
         )
         needs_votes, apart_votes = votes = np.zeros((2, size + 1, size + 1))
         for rule, word in words.items():
@@ -110,10 +110,8 @@ class Rules:
 
     @cached_property
     def _agreed(self) -> tuple[Words, dict[RuleQuery, list[RuleQuery]]]:
-        nothing, clauses = np.zeros((self.selection.size,) * 2), self.selection.cautious.clauses
-        return rulebook.agreed(
-            self._said, lambda some: rulebook.order_in_force(some, nothing, clauses) is not None
-        )
+        clauses = self.selection.cautious.clauses
+        return rulebook.agreed(self._said, lambda some: rulebook.order_clash(some, clauses))
 
     @property
     def words(self) -> Words:
@@ -139,9 +137,7 @@ class Rules:
     def cautious(self) -> Rulebook:
         chances, clauses = self.order_chances, self.selection.cautious.clauses
         learned = chances * (chances > CAUTION) * (chances >= chances.T)
-        order = rulebook.order_in_force(self._agreed[0], learned, clauses)
-        assert order is not None
-        return Rulebook(clauses, order)
+        return Rulebook(clauses, rulebook.order_in_force(self._agreed[0], learned, clauses))
 
     @cached_property
     def sure(self) -> Rulebook:
