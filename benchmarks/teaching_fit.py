@@ -68,7 +68,7 @@ def random_order_lessons(orders, first, rng):
     done = np.isfinite(first)
     led = ((first[:, :, None] < first[:, None]) & done[:, None]).any(0)
     truth, votes = np.where(led | led.T, led & ~led.T, np.nan), np.zeros(led.shape)
-    for size in (2, 4, 7, 11):
+    for size in (2, 3, 5, 9):
         votes = answered(orders[:size], truth, votes, rng)
         yield orders[:size], votes, truth
 
@@ -155,9 +155,7 @@ def main():
     tuning, rng = recipes.load(parser.parse_args().data, tuning=True), np.random.default_rng(0)
     tasks = [random_lesson(rng) for _ in range(_RANDOM_TASKS)]
     lessons = [one for recipe in tuning for one in recipe_lessons(recipe, rng)]
-    lessons += [
-        one for task in tasks[: _RANDOM_TASKS // 2] for one in random_order_lessons(*task, rng)
-    ]
+    lessons += [one for task in tasks for one in random_order_lessons(*task, rng)]
     print("presence.WEIGHTS =", fit_presence(tasks))
     print("precedence.WEIGHTS =", fit_precedence(lessons), flush=True)
     print("memory.WEIGHTS =", fit_memory(tuning, rng))

@@ -20,7 +20,7 @@ _PLENTY = 3
 DOUBTFUL = 0.1
 # A task that goes round freely never runs out of doubts. One that is expected to spoil a smaller
 # share of its runs waits until the teacher asks to be checked.
-LOOP_COST = 0.05
+LOOP_COST = 0.06
 # A lone answer is confirmed if it drops a rule that so many demonstrations kept and none broke.
 MANY_DEMONSTRATIONS = 4
 _CONFIRM = 0.3

@@ -44,7 +44,7 @@ class Run:
             self._blame(self._guide.check_end(self._order))
             self.finished = True
             return self.remaining
-        skipped, broken = self._check(self._order, column)
+        skipped, broken = self._check(column)
         broken += self._with_started(column) if self._started else []
         self._blame([*dict.fromkeys(broken)])
         self._started.pop(column, None)
@@ -68,7 +68,7 @@ class Run:
         order = self._guide.rules.sure.order
         late = [RuleQuery("order", (column, one)) for one in self._started if order[column, one]]
         self._started[column] = tidy(by)
-        self._blame(self._check(self._order, column)[1] + late * (column not in self._order))
+        self._blame(self._check(column)[1] + late * (column not in self._order))
 
     def fail(self, step: str) -> None:
         """Give up a step that was started, so that it is ready again."""
@@ -151,13 +151,13 @@ class Run:
             raise InputError("this run has ended; start another")
         return column
 
-    def _check(self, taken: Order, column: int) -> tuple[list[int], list[RuleQuery]]:
-        return self._guide.check(taken, column, self._missed[-1])
+    def _check(self, column: int) -> tuple[list[int], list[RuleQuery]]:
+        return self._guide.check(self._order, column, self._missed[-1], self._wanted)
 
     def _with_started(self, column: int) -> list[RuleQuery]:
         """The rules that a step breaks whenever it comes, given all that is done or started."""
         taken = self._order + [one for one in self._started if one != column]
-        broken = self._check(taken, column)[1]
+        broken = self._guide.check(taken, column, self._missed[-1], ())[1]
         return [rule for rule in broken if rule.kind in ("together", "once") and rule.when is None]
 
     def _blame(self, rules: list[RuleQuery]) -> None:

@@ -30,7 +30,8 @@ def essential(book: Rulebook) -> list[RuleQuery]:
     among_leaders = needs & ~alike & np.outer(leads, leads)
     wider = among_leaders.astype(np.float32) @ book.apart > 0
     pairs = {
-        "order": _arrows(book),
+        # Without those along which a picture already leads through other steps.
+        "order": book.order & reduction(closure(book.order)),
         "together": np.triu(book.apart & np.outer(leads, leads) & ~wider & ~wider.T),
         "needs": reduction(among_leaders) | alike & (leads | leads[:, None]),
     }
@@ -59,11 +60,6 @@ def choices(book: Rulebook, names: Sequence[str]) -> list[Choice]:
         required = book.clauses.complete(here, bits(steps.tolist()) | away) is None
         found.append(Choice(tuple(tuple(names[s] for s in one) for one in branches), required))
     return found
-
-
-def _arrows(book: Rulebook) -> Relation:
-    """Without those along which a picture already leads through other steps."""
-    return book.order & reduction(closure(book.order))
 
 
 def _splits(apart: Relation, steps: np.ndarray) -> Iterator[list[np.ndarray]]:

@@ -71,6 +71,31 @@ def test_a_run_takes_the_branch_that_is_wanted(drinks):
         drinks.follow(wanted=["grind", "remove_bag"])
 
 
+def test_leaving_the_wanted_branch_raises_one_alarm(drinks):
+    run = after(drinks, "boil cup", wanted=["teabag"])
+    run.start("grind")
+    assert [(rule.kind, rule.steps) for rule in run.broken] == [("together", ("teabag", "grind"))]
+    run.observe("grind")
+    assert run.broken and run.ready == ["filter"]
+    assert not run.observe("filter") and not run.broken
+    assert not after(drinks, "boil cup teabag", wanted=["remove_bag"]).broken
+
+
+def test_a_rare_branch_takes_the_place_of_its_rival():
+    def chance(usual):
+        learner = TaskLearner(["cup", "tea", "coffee", "pour"])
+        learner.recall([["cup", "coffee", "pour"], *[usual] * 5])
+        return learner.guide.rules.order_chances[2, 3]
+
+    assert chance(["cup", "tea", "pour"]) > chance(["cup", "pour"]) + 0.1
+
+
+def test_one_demonstration_in_three_with_both_steps_makes_no_choice():
+    learner = TaskLearner(["boil", "cup", "pour"])
+    learner.recall([["boil", "pour"], ["cup", "pour"], ["boil", "cup", "pour"]])
+    assert not learner.choices()
+
+
 @pytest.mark.parametrize(
     ("steps", "kind", "named"),
     [

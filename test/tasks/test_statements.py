@@ -6,7 +6,10 @@ from hypothesis import strategies as st
 from active_tactile.errors import InputError
 from active_tactile.tasks import Question, TaskLearner, remarks
 from active_tactile.tasks.events import Answered, Shown
-from active_tactile.tasks.questions import PREREQUISITE
+from active_tactile.tasks.models import rulebook
+from active_tactile.tasks.models.clauses import Clause, Clauses
+from active_tactile.tasks.models.partial_order import closure
+from active_tactile.tasks.questions import PREREQUISITE, RuleQuery
 
 STEPS = ["bread", "ham", "cheese", "close"]
 SWAPPED = ["bread", "cheese", "ham", "close"]
@@ -208,3 +211,22 @@ def test_the_runs_that_are_allowed_bear_out_every_answer(shown, words):
         }[said.question.kind]
         if "cannot all hold" not in said.conflict and (both or said.question.kind != "order"):
             assert truth == (said.answer == "yes")
+
+
+@given(st.dictionaries(st.permutations(range(5)).map(lambda p: (*p[:2],)), st.booleans()))
+def test_clashing_orders_are_set_aside_as_if_each_answer_were_tried_in_turn(said):
+    def fit(words):
+        order = np.zeros((5, 5), bool)
+        for rule, holds in words.items():
+            order[rule.columns] = holds
+        reach = closure(order)
+        return not reach.trace() and all(reach[one.columns] == words[one] for one in words)
+
+    words, expected = {RuleQuery("order", pair): holds for pair, holds in said.items()}, {}
+    for rule, holds in words.items():
+        if fit(more := {**expected, rule: holds}):
+            expected = more
+    clauses = Clauses(5, [Clause(5, (step,)) for step in range(5)])
+    kept, clashes = rulebook.agreed(words, lambda some: rulebook.order_clash(some, clauses))
+    assert kept == expected
+    assert not any(fit({one: words[one] for one in (rule, *clashes[rule])}) for rule in clashes)

@@ -70,10 +70,9 @@ class Clauses:
 
     def complete(self, steps: int = 0, barred: int = 0, closed: int = 0) -> int | None:
         """A whole run with these steps, none that is barred, and no more than it must have.
-        The needs and exclusions of those that are `closed` are known to be met.
 
-        It is a backtracking search. After a failure it first retries the choice that failed, so
-        that choices which are independent of that one are not enumerated.
+        It backtracks, and first retries the choice that failed, so that independent ones are not
+        enumerated. The needs and exclusions of the steps that are `closed` are known to be met.
         """
         agenda = [(1 << one.step, _options(one.others), one.others) for one in self.choices]
         trials = iter(range(_MOST_TRIALS))

@@ -68,7 +68,9 @@ class Guide:
         pending = self.repeats.cautious.pending(done)
         return self.in_order(self._lacking(whole, counts) | bits([*started, *pending]))
 
-    def check(self, done: Order, step: int, missed: int) -> tuple[list[int], list[RuleQuery]]:
+    def check(
+        self, done: Order, step: int, missed: int, wanted: Order
+    ) -> tuple[list[int], list[RuleQuery]]:
         """The steps that a step skips, and the rules that it breaks. To make up one of the set that
         was `missed` before breaks none, and a skip is not told again behind a step that is done."""
         book, counts, finished = self.rules.sure, self._counts(done), bits(done)
@@ -84,7 +86,8 @@ class Guide:
             awaited = self.in_order(bits(loops.awaited(done, step)))
             return awaited, [RuleQuery("once", (step,), one) for one in awaited[:1]]
         mixed = [one for one in dict.fromkeys(done) if book.apart[one, step]]
-        broken = [RuleQuery("together", tuple(sorted((one, step)))) for one in mixed]
+        lost = [one for one in wanted if book.apart[one, step] and not book.apart[one, done].any()]
+        broken = [RuleQuery("together", tuple(sorted((one, step)))) for one in mixed or lost[:1]]
         if not (mixed or (missed and (missed | self._way(book, done, ()).overdue) >> step & 1)):
             overtaken = [one for one in dict.fromkeys(done) if book.order[step, one]]
             broken += [RuleQuery("order", (step, one)) for one in overtaken[:1]]

@@ -1,9 +1,10 @@
 """The shape of a round, for steps that are repeated a varying number of times."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from active_tactile.tasks.models.evidence import SLIP_SHARE
 from active_tactile.tasks.models.orders import Order
@@ -17,10 +18,8 @@ class Loops:
     `ends[a, b]`: no a comes after b.
     """
 
-    def __init__(
-        self, orders: Sequence[Order], size: int, looping: Iterable[int], fewest: int
-    ) -> None:
-        self._looping = set(looping)
+    def __init__(self, orders: Sequence[Order], looping: NDArray[np.bool_], fewest: int) -> None:
+        self._looping, size = set(np.flatnonzero(looping).tolist()), len(looping)
         met, kept = np.zeros((2, 3, size, size))
         for order in map(np.array, orders):
             for step in self._looping.intersection(order.tolist()):

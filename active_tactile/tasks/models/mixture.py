@@ -53,14 +53,10 @@ class Mixture:
         return self._weights(order) @ np.vstack([habits, routine / routine.sum(), remembered])
 
     @property
-    def chain_share(self) -> float:
-        """The probability that the task is one that the chain predicts."""
-        return float(self._weights([])[:2].sum()) if self._remembers else 1.0
-
-    @property
     def loop_share(self) -> float:
         """How surely the task is a loop, of which prerequisites say little."""
-        return self.chain_share * min(self._loops / _LOOPS, 1) if self._loops else 0.0
+        by_chain = self._weights([])[:2].sum() if self._loops and self._remembers else 1
+        return float(by_chain * min(self._loops / _LOOPS, 1))
 
     def _weights(self, order: Order) -> Array:
         log_weights = self._log_weights

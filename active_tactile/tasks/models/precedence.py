@@ -14,33 +14,25 @@ from scipy.special import expit
 from active_tactile.tasks.models.chain import Array
 from active_tactile.tasks.models.evidence import chained, heard, slip_log_odds, unless, weighed
 from active_tactile.tasks.models.orders import Order, places, sample
-from active_tactile.tasks.models.partial_order import Relation
+from active_tactile.tasks.models.partial_order import closure
 
 # Log odds for each clue, fitted by `benchmarks.teaching_fit`.
 WEIGHTS = {
-    "constant": 1.14,
-    "slips_explain_reversals": 0.62,
-    "reversed": -1.96,
-    "reversed_at_all": -0.3,
-    "reversed_by_a_careless_teacher": 1.04,
-    "mean_closeness": 2.01,
-    "closest": 0.62,
-    "closeness_of_few": -1.98,
-    "moves_freely": -0.9,
-    "second_moves_freely": -0.66,
-    "passed_by_one_step": 2.03,
-    "passed_by_the_same": -2.17,
-    "across_a_swap": -0.83,
-    "a_rival_swaps": -1.63,
-    "a_mate_swaps": -0.62,
-    "mates": -0.09,
-    "all_move_freely": 1.38,
+    "constant": -0.82,
+    "slips_explain_reversals": 0.57,
+    "reversed": -1.97,
+    "reversed_by_a_careless_teacher": 2.6,
+    "closeness": 1.84,
+    "passed_by_one_step": 0.79,
+    "across_a_swap": -0.62,
+    "inside_a_swap": -0.67,
+    "linked_by_swaps": -1.36,
+    "a_rival_swaps": -2.27,
+    "a_rival_keeps_it": 1.24,
+    "all_move_freely": 0.44,
     "other_successors": -1.36,
-    "other_predecessors": 0.13,
-    "others_on_both_sides": 0.13,
-    "no_other_predecessor": 0.3,
-    "steps_before_first": -0.01,
-    "steps_after_second": -0.64,
+    "other_predecessors": -0.4,
+    "steps_before_first": 0.42,
 }
 _ITERATIONS, _DAMPING = 5, 0.3
 # The log odds that a step which nearly always comes with another is needed by it.
@@ -60,7 +52,7 @@ class Precedence:
     def __init__(self, orders: Sequence[Order], begun: Order, votes: Array) -> None:
         firsts = [list(dict.fromkeys(order)) for order in (*sample(orders), begun)]
         first = places(firsts, len(votes), 1)[..., 0]
-        self._shown, self.kept, self._required = _demonstrated(first, votes < 0)
+        self._shown, self.kept, self._required = _demonstrated(first, votes)
         shown = weighed(self._shown, WEIGHTS)
         habit = min(_HABIT, _HABIT_OF_MANY / len(firsts))
         swaps = np.log1p(((self.kept > 0) & (self.kept.T > 0)).sum(1))
@@ -113,20 +105,18 @@ class Precedence:
         precedes = self.precedes
         successors = np.maximum(precedes @ (1 - precedes).T - precedes, 0)
         predecessors = np.maximum((1 - precedes).T @ precedes - precedes, 0)
+        has_choices = np.triu(self.never_met, 1).any()
         return {
-            "other_successors": np.log1p(successors),
-            "other_predecessors": np.log1p(predecessors),
-            "others_on_both_sides": np.minimum(successors, predecessors).clip(max=1),
-            "no_other_predecessor": np.exp(-2 * predecessors),
-            "steps_before_first": np.log1p(precedes.sum(0))[:, None],
-            "steps_after_second": np.log1p(precedes.sum(1)),
+            "other_successors": np.log1p(successors) * (1 - has_choices),
+            "other_predecessors": np.log1p(predecessors) * has_choices,
+            "steps_before_first": np.log1p(precedes.sum(0))[:, None] * (1 - has_choices),
         }
 
 
-def _demonstrated(first: Array, denied: Relation) -> tuple[dict[str, Array], Array, Array]:
+def _demonstrated(first: Array, votes: Array) -> tuple[dict[str, Array], Array, Array]:
     """The clues, how often a came before b, and the probability that b requires a, given that it
     follows it. `first` has the steps' first places, its last row being the demonstration in
-    progress. The teacher has `denied` some orders."""
+    progress."""
     done = np.isfinite(first)
     place = np.where(done, first, np.nan)
     gaps = place[:, None, :] - place[:, :, None]
@@ -139,36 +129,31 @@ def _demonstrated(first: Array, denied: Relation) -> tuple[dict[str, Array], Arr
     shown = finished[:, finished.any(0)]
     lacking = 1 - shown.sum(1) / max(shown.shape[1], 1)
     careless = min(20 * lacking[lacking < 0.5].sum() / max(len(shown), 1), 1)
-    swapped = ((kept > 0) & ((kept.T > 0) | denied)).astype(np.float32)
+    swapped = ((kept > 0) & (kept.T > 0) | (votes < 0)).astype(np.float32)
     swapped = np.maximum(swapped, swapped.T)
     # Parts that run side by side swap with each other, and the steps of a choice swap alike.
     passed, met = swapped @ swapped, kept + kept.T
     degrees = swapped.sum(1)[:, None] + swapped.sum(1)
-    seen, times_shown = done.any(0), done.sum(0)
-    rivals = (met == 0) & np.outer(seen, seen) & ~np.eye(len(kept), dtype=bool)
-    mates = (met == times_shown) & (met == times_shown[:, None]) & (met < len(done) - 1) & seen
-    by_rival, by_mate = (np.minimum(one @ swapped, 1) for one in (rivals, mates))
-    swaps = np.log1p(swapped.sum(1))
-    times = np.maximum(kept, 1)
-    reversed_often = np.minimum(3 * reversals / times, 1) ** 2
+    seen, itself = done.any(0), np.eye(len(kept), dtype=np.float32)
+    rivals = ((met == 0) & np.outer(seen, seen)) * (1 - itself)
+    # Rivals with no step between them take the same place, so what is known of one holds for both.
+    firm = (kept > 0) * (1 - swapped)
+    stand_ins = rivals * ((between := firm @ firm) + between.T == 0)
+    support = firm * (kept + 3 * (votes > 0))  # A yes counts as three demonstrations.
+    reversed_often = np.minimum(3 * reversals / np.maximum(kept, 1), 1) ** 2
     clues = {
         "constant": np.ones(1),
         "slips_explain_reversals": slip_log_odds(reversals, kept),
         "reversed": reversed_often,
-        "reversed_at_all": 1.0 * (reversals > 0),
-        "reversed_by_a_careless_teacher": careless * reversed_often,
-        "mean_closeness": closeness.sum(0) / times,
-        "closest": closeness.max(0),
-        "closeness_of_few": closeness.sum(0) / times**2,
-        "moves_freely": swaps[:, None],
-        "second_moves_freely": swaps,
+        "reversed_by_a_careless_teacher": careless * reversed_often * (1 - rivals.max()),
+        "closeness": np.log1p(closeness.sum(0)),
         "passed_by_one_step": np.log1p(passed),
-        "passed_by_the_same": 2 * passed / (degrees + 1),
         "across_a_swap": np.log1p(passed @ swapped - swapped * (degrees - 1)),
-        "a_rival_swaps": np.maximum(by_rival, by_rival.T) * ~rivals,
-        "a_mate_swaps": np.maximum(by_mate, by_mate.T) * ~mates,
-        "mates": 1.0 * mates,
-        "all_move_freely": swaps.mean(keepdims=True),
+        "inside_a_swap": np.minimum((itself + firm.T) @ swapped @ (itself + firm.T), 1),
+        "linked_by_swaps": 1.0 * closure(swapped > 0),
+        "a_rival_swaps": np.minimum(rivals @ swapped + swapped @ rivals, 1) * (1 - rivals),
+        "a_rival_keeps_it": np.log1p(stand_ins @ support + support @ stand_ins),
+        "all_move_freely": np.log1p(swapped.sum(1)).mean(keepdims=True),
     }
     required = _is_rule(left_out, kept + kept.T)
     # What looks like carelessness may be a task with choices. Its usual order is then no rule.

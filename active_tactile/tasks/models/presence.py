@@ -33,24 +33,28 @@ WEIGHTS = {
         "replaced": -2.78,
     },
     "needs": {
-        "constant": -2.15,
-        "slips_explain": 0.39,
-        "broken": -2.5,
-        "no_coincidence": 1.02,
-        "mutual": 1.69,
-        "separated": -1.94,
-        "interleaved": -0.35,
-        "replaced": -1.51,
-        "other_is_universal": -2.1,
+        "constant": -1.12,
+        "slips_explain": 0.14,
+        "broken": -3.28,
+        "no_coincidence": 1.03,
+        "mutual": 0.87,
+        "separated": -0.75,
+        "replaced": -1.44,
+        "other_is_universal": -1.28,
+        "behind_a_common_step": -1.14,
+        "done_with_a_rival": -2.18,
     },
     "apart": {
-        "constant": 0.07,
-        "slips_explain": 0.23,
-        "broken": -2.19,
-        "no_coincidence": 0.79,
-        "complementary": 0.75,
-        "separated": -2.63,
-        "interleaved": -0.01,
+        "constant": 1.9,
+        "slips_explain": 0.49,
+        "broken": -3.05,
+        "no_coincidence": 0.92,
+        "complementary": 2.09,
+        "separated": -3.22,
+        "behind_a_common_step": -1.39,
+        "in_a_whole_choice": -0.72,
+        "done_with_a_rival": -2.58,
+        "rivals": 2.08,
     },
 }
 # The log odds that a choice must be made, if a demonstration did not make it, and if all did.
@@ -159,13 +163,14 @@ def _clues(
     without = ones.T @ (existed & ~done)  # [a, b]: a was done, and b was not.
     led = np.zeros(both.shape)
     led[:-1, :-1] = ((first[:, :, None] < first[:, None]) & done[:, None, :-1]).sum(0)
-    firm, free = 1.0 * (led > 4 * led.T), 1.0 * ((led > 0) & (led.T > 0))
+    firm = 1.0 * (led > 4 * led.T)
 
-    # Steps between a and b that are also done without b, and steps that pass only one of the two.
-    outside = 1.0 * (without > 0)
-    between = firm @ (firm * outside) + firm.T @ (firm.T * outside)
-    passing = free @ ((both > 1) * (1 - free) * (1 - np.eye(len(both))))
-    interleaved = np.log1p(passing + passing.T)
+    # Steps between a and b that are also done without b.
+    far = 1.0 * (firm @ (firm * (without > 0)) + firm.T @ (firm.T * (without > 0)) > 0)
+    # Rivals with no step between them are likely the branches of one choice.
+    seen, hops = np.outer(counts, counts) > 0, firm @ firm
+    rivals = 1.0 * (seen & (both == 0) & (hops + hops.T == 0))
+    by_rival, barriers = np.log1p(rivals @ (both > 0)), (firm * (counts == total)) @ firm
     # Whether, where b is missing, a step is done that is never done with it.
     stand_ins = ones @ ((both == 0) & (counts > 0)) > 0
     replaced = ones.T @ (stand_ins & existed & ~done) / np.maximum(without, 1)
@@ -180,10 +185,10 @@ def _clues(
         "broken": 1.0 * (without > 0),
         "replaced": replaced,
     }
-    far = 1.0 * (between > 0)
-    seen, alone = np.outer(counts, counts) > 0, np.minimum(mine, theirs) - both
+    complementary = 1.0 * (mine + theirs - both == total)
+    paired, alone = (rivals * complementary).max(1), np.minimum(mine, theirs) - both
     possible = dict.fromkeys(("always", "needs"), seen & (both > 0) & ~is_variation(without, both))
-    possible["apart"] = seen & (alone > 0) & ~is_variation(both, alone)
+    possible["apart"] = seen & (alone > both) & ~is_variation(both, alone)
     clues = {
         "always": needs,
         "needs": needs
@@ -191,7 +196,8 @@ def _clues(
             "no_coincidence": surprise * np.sign(both - expected),
             "mutual": 1.0 * (without.T == 0),
             "separated": far,
-            "interleaved": interleaved,
+            "behind_a_common_step": np.log1p(barriers + barriers.T),
+            "done_with_a_rival": by_rival,
             "other_is_universal": 1.0 * (without[-1] == 0),
         },
         "apart": {
@@ -199,9 +205,12 @@ def _clues(
             "slips_explain": slip_log_odds(both, alone),
             "broken": 1.0 * (both > 0),
             "no_coincidence": surprise * np.sign(expected - both),
-            "complementary": 1.0 * (mine + theirs - both == total),
+            "complementary": complementary,
             "separated": np.maximum(far, far.T),
-            "interleaved": interleaved,
+            "behind_a_common_step": np.log1p(barriers + barriers.T),
+            "in_a_whole_choice": paired[:, None] + paired,
+            "done_with_a_rival": by_rival + by_rival.T,
+            "rivals": np.log1p(rivals.sum(0) + rivals.sum(1)[:, None]),
         },
     }
     return clues, possible

@@ -89,21 +89,17 @@ class Repeats:
 
     @cached_property
     def cautious(self) -> Loops:
-        return self._rounds(1)
+        return Loops(sample(self._orders), self.least < self.most, 1)
 
     @cached_property
     def sure(self) -> Loops:
-        return self._rounds(_SURE_DEMONSTRATIONS)
+        return Loops(sample(self._orders), self.least < self.most, _SURE_DEMONSTRATIONS)
 
     @cached_property
     def loops(self) -> float:
         """The share of the demonstrations that repeat a step more often than is usual."""
         usual = np.maximum(self.usual(), 1) if len(self._counts) > 1 else 1
         return float((self._counts > usual).any(1).sum() / max(len(self._counts), 1))
-
-    def _rounds(self, fewest: int) -> Loops:
-        looping = np.flatnonzero(self.least < self.most).tolist()
-        return Loops(sample(self._orders), len(self.shown), looping, fewest)
 
     @cached_property
     def _repeats_before(self) -> Array:

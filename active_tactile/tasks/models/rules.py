@@ -21,7 +21,9 @@ from active_tactile.tasks.questions import RuleQuery
 # An alarm needs more. These, and the stakes, were chosen with `teaching_choices --tuning`.
 CAUTION, ALARM = 0.25, 0.5
 # An exclusion stands for all those between two branches.
-_EXCLUSION_STAKE = 2.5
+_EXCLUSION_STAKE = 1.8
+# The order of two steps that never met is mostly guessed right, or moot.
+_GUESS_STAKE = 0.3
 
 
 @dataclass(frozen=True)
@@ -161,8 +163,9 @@ class Rules:
         both = np.maximum(np.outer(share, share), (done.T @ done + 0.5) / (len(done) + 2))
         # How often an order that is no rule would be reversed: a Beta posterior's mean.
         reversal = np.where(self.cautious.order, (kept.T + 1.5) / (kept + kept.T + 3), 0.5)
+        # The root favours rare pairs, which further demonstrations are slow to settle.
         return {
-            "order": both * reversal,
+            "order": np.sqrt(both) * reversal * _GUESS_STAKE**self.precedence.never_met,
             "needs": np.outer(share, np.ones(len(share))),
             "always": np.ones(len(share)),
             "together": np.outer(share, share) * _EXCLUSION_STAKE,
