@@ -67,7 +67,7 @@ def default_preset(steps, demonstrations):
     times["follow"] = [timed(run.observe, step)[1] + timed(run.predict)[1] for step in order]
     undo = timed(learner.undo)[1] + timed(learner.predict)[1]
     medians = [np.median(times["finish"]), np.median(times["follow"]), undo]
-    cells = (*np.percentile(times["step"], [50, 99]), *medians)
+    cells = (*np.percentile(times["step"], [50, 99, 100]), *medians)
     return steps, demonstrations, *(f"{ms:.1f}" for ms in cells)
 
 
@@ -75,7 +75,7 @@ def main():
     paper_preset()
     rows = [default_preset(*case) for case in ((9, 20), (25, 12), (200, 4))]
     header = ["Steps", "Demonstrations", "A step with its question (ms)", "99th percentile"]
-    print(markdown.table([*header, "`finish`", "A followed step", "`undo`"], rows))
+    print(markdown.table([*header, "Slowest", "`finish`", "A followed step", "`undo`"], rows))
 
 
 if __name__ == "__main__":
