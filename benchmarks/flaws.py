@@ -24,7 +24,7 @@ from active_tactile.viscosity.fit.features import RunValues
 from benchmarks.markdown import table
 from benchmarks.viscosity import calibrated
 
-SEED = 60_000  # Development used the seeds below this.
+SEED = 80_000  # Development used the seeds below this.
 THICKEST_CST = 500.0
 HEADER = ["Runs", "Missed", "By over 2 times", "Flagged", "Median interval", "Rig opened"]
 
@@ -163,12 +163,10 @@ def main() -> None:
     arguments = parser.parse_args()
     for name in arguments.rigs:
         rigs, seeds = RIGS[name], range(arguments.seed, arguments.seed + arguments.runs)
-        rows = [
-            [flaw, *row([run(rigs[seed % len(rigs)], flaw, seed) for seed in seeds])]
-            for flaw in FLAWS
-            if arguments.only in flaw
-        ]
-        print(table([name.title(), *HEADER, "Usual cause"], rows), flush=True)
+        print(table([name.title(), *HEADER, "Usual cause"], []), end="")
+        for flaw in (each for each in FLAWS if arguments.only in each):
+            cells = row([run(rigs[seed % len(rigs)], flaw, seed) for seed in seeds])
+            print("|", " | ".join([flaw, *cells]), "|", flush=True)
 
 
 if __name__ == "__main__":

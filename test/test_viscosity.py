@@ -157,7 +157,8 @@ def test_a_model_of_format_version_1_becomes_a_physical_one_and_reads_its_bag_as
     (trace,) = grasp_traces(*read_grasps([FIXTURES / "bag_v1"]))
     for known in ({"fill": 0.5}, None):
         meter = Viscometer(model, known=known)
-        meter.update(trace.frequency_hz, *meter.pipeline.values([trace]))
+        run = RunValues(*meter.pipeline.extract(trace))
+        meter.update(trace.frequency_hz, run._replace(unchecked=0))  # The bag has only one shake.
         low, high = meter.reading.interval_cst
         assert meter.reading.viscosity_cst == pytest.approx(140, rel=0.1)
         assert low < 130 < high < 4 * low

@@ -5,6 +5,7 @@ from scipy.constants import g
 
 from active_tactile.viscosity.fit import checks
 from active_tactile.viscosity.fit.features import RunValues
+from active_tactile.viscosity.observation_model import mass_ratio
 from active_tactile.viscosity.physical_model import PhysicalModel
 from active_tactile.viscosity.posterior import Posterior
 from active_tactile.viscosity.quantities import WIDTH
@@ -18,6 +19,8 @@ _WIDTH_MARGIN = 1.1
 # Times water's mode: a density of 1.4, at 33 cm from the axis for the fit's 25, and some error.
 _HEAVIEST = 2.1
 _LONGEST_CARTON = 10.0  # times the round container that rings alike; a box of 4 by 20 cm gives 7
+# Sound runs of `benchmarks.flaws`, `containers` and `viscosity` stay within these.
+_MOST_SHORTFALL, _LEAST_MASS_RATIO, _MOST_LOSS_ODDS = 0.4, 0.2, 12.0
 
 
 def causes_of(model: PhysicalModel, run: RunValues, posterior: Posterior) -> tuple[str, ...]:
@@ -39,6 +42,16 @@ def causes_of(model: PhysicalModel, run: RunValues, posterior: Posterior) -> tup
         ),
         "more mass swings than any slosh in this container could: it may be a solid in a soft "
         "grip": _too_heavy(model, run, posterior),
+        "its waves do not steepen as a liquid's do: it may be a solid in a soft grip": (
+            run.steepening_shortfall > _MOST_SHORTFALL and not run.unchecked
+        ),
+        "too little swings for a container that rings so: it may be a tube or a cable, very "
+        "little liquid, or a flat box, whose size must be named": (
+            model.observation_model.second == WIDTH and mass_ratio(run) < _LEAST_MASS_RATIO
+        ),
+        "it dies away faster than a liquid that rings so: check for foam, and the fill": (
+            posterior.loss_odds > _MOST_LOSS_ODDS and not run.is_ring_down
+        ),
         "the slosh dies away more slowly than any liquid's: check the container's size": (
             10 ** posterior.best[0] < MEASURABLE_CST[0]
         ),

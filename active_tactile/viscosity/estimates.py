@@ -25,7 +25,9 @@ def of_liquid(
     weighed_fill: Marginal | None,
     doubted: bool,
 ) -> list[Estimate]:
-    """The viscosity first. If it is `doubted`, half of each belief is spread over all its range."""
+    """The viscosity first. If it is `doubted`, or the run is too short to be checked, half of each
+    belief is spread over all its range."""
+    doubted = doubted or bool(run and run.unchecked)
     observed, (viscosity, second) = model.observation_model, posterior.marginals
     found = [_of_marginal(VISCOSITY, viscosity, LOG10_CST if doubted else None)]
     whole = observed.nodes if doubted else None

@@ -12,6 +12,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.constants import g
 from scipy.interpolate import CubicSpline
 from scipy.special import ndtr
 
@@ -19,6 +20,7 @@ from active_tactile.errors import InputError
 from active_tactile.probing.quantity import Quantity
 from active_tactile.viscosity.containers import UPRIGHT_WIDTHS_CM
 from active_tactile.viscosity.fit.features import RunValues
+from active_tactile.viscosity.fit.unknowns import USUAL_LEVER_M
 from active_tactile.viscosity.quantities import FILL, WIDTH
 
 Array = NDArray[np.float64]
@@ -38,6 +40,14 @@ _DEGREES_OF_FREEDOM = 8
 # chance are round figures from benchmarks/results/real_liquids.md.
 _MEDIAN_LOSS_PER_S = 0.4
 _LOSS_CHANCE, _RING_DOWN_LOSS_CHANCE = 0.01, 0.5
+# At a known fill the resonance can refute such a loss, so it may be given a real chance. This one
+# widens a calibrated run by under a tenth. Half of it misses 10% of `benchmarks.flaws`' foam.
+_REFUTABLE_LOSS_CHANCE = 0.1
+# A container of unknown size has a round one's tables. In theory a box's decay goes as about this
+# power of its width across the motion, and so of its slosh's mass, within these limits of that.
+_SECTION_POWER, _MASS_RATIOS = -0.35, (0.4, 2.5)
+_ROUND_SLOSH_KG_PER_M3 = 8912.0  # of (g/ω²)³: 2πρξ²/(ξ² − 1), with the Bessel root ξ = 1.8412
+_USUAL_SENSOR_M = 0.1  # a UR5e's, below the axis. 5 cm more would change a viscosity by a tenth.
 
 
 class Expected(NamedTuple):
@@ -111,10 +121,13 @@ class ObservationModel:
         decay, resonance = rows @ self.means @ columns
         return Expected(decay, resonance, variances[0], variances[1], effects.prod(1).sum(0))
 
-    def compare(self, run: RunValues, expected: Expected) -> tuple[Array, Array]:
-        """At each state, the squared Mahalanobis distance and the Student-t likelihood."""
+    def compare(self, run: RunValues, expected: Expected) -> tuple[Array, Array, Array]:
+        """At each state: the squared Mahalanobis distance, the Student-t likelihood, and that
+        likelihood with a loss that the model does not hold."""
         offset = decay_offset(run.decay_per_s, run.decay_std_per_s)
-        decay, measured = np.exp(expected.decay), run.decay_per_s + offset
+        # The less swings at a resonance, the more wall it has, as in a flat carton.
+        ratio = np.clip(mass_ratio(run), *_MASS_RATIOS) if self.second == WIDTH else 1.0
+        decay, measured = np.exp(expected.decay) * ratio**_SECTION_POWER, run.decay_per_s + offset
         share = decay / (decay + offset)
         first = np.log(measured / (decay + offset))
         second = np.log(run.resonance_hz) - expected.resonance
@@ -131,19 +144,35 @@ class ObservationModel:
         scale = _MEDIAN_LOSS_PER_S + run.decay_std_per_s
         lossy = ndtr(first[0] / np.sqrt(a[0])) * measured * scale / (scale + excess) ** 2
         lossy *= _student(detuning, 1) / np.sqrt(c[0])
-        distance, chance = distances.min(axis=0), _LOSS_CHANCE
+        distance = distances.min(axis=0)
         if run.is_ring_down:
-            distance, chance = np.where(excess > 0, detuning, distance), _RING_DOWN_LOSS_CHANCE
-        return distance, (1 - chance) * viscous + chance * lossy
+            distance = np.where(excess > 0, detuning, distance)
+        return distance, viscous, lossy
 
     @cached_property
     def _splines(self) -> list[CubicSpline]:
         return [CubicSpline(nodes, np.eye(len(nodes))) for nodes in (LOG10_CST, self.nodes)]
 
 
+def mass_ratio(run: RunValues) -> float:
+    """What swings, over deep water's slosh in the round container that rings alike, or else 1.
+
+    A fit's waves are those of a liquid at the usual lever, and the slosh's torque tells its own.
+    """
+    pendulum_m = g / (math.tau * run.resonance_hz) ** 2
+    drive = (run.slosh_arm_m + _USUAL_SENSOR_M) / abs(USUAL_LEVER_M - pendulum_m)
+    return run.slosh_n_per_rad / g / drive / (_ROUND_SLOSH_KG_PER_M3 * pendulum_m**3) or 1.0
+
+
 def decay_offset(decay_per_s: Array | float, std_per_s: Array | float) -> Array:
     """Decays are compared as log(γ + this), since noise may bring a small one near or below 0."""
     return np.maximum(np.minimum(4 * std_per_s, 0.5), 0.02 - 2 * decay_per_s)
+
+
+def loss_chance(run: RunValues, fill_known: bool) -> float:
+    """The prior probability of a loss that is linear in the wave, and not viscous."""
+    shaken = _REFUTABLE_LOSS_CHANCE if fill_known else _LOSS_CHANCE
+    return _RING_DOWN_LOSS_CHANCE if run.is_ring_down else shaken
 
 
 def draw_ring_down_loss(rng: np.random.Generator) -> float:

@@ -8,7 +8,13 @@ from scipy.special import expit
 from active_tactile.inference.belief import Marginal
 from active_tactile.probing.reading import JointDensity
 from active_tactile.viscosity.fit.features import RunValues
-from active_tactile.viscosity.observation_model import LOG10_CST, Array, Expected, ObservationModel
+from active_tactile.viscosity.observation_model import (
+    LOG10_CST,
+    Array,
+    Expected,
+    ObservationModel,
+    loss_chance,
+)
 from active_tactile.viscosity.quantities import FILL
 
 # The prior is level between these, and falls to a lower level on either side. Few liquids are
@@ -47,11 +53,15 @@ class Posterior:
             second = shares / shares.sum() + _NEGLIGIBLE / len(shares)
         masses = np.outer(prior, second)
         self.distance = 0.0  # squared, from the run to the nearest state
+        self.loss_odds = 0.0  # the Bayes factor for a loss that is not viscous
         if run and not run.sloshes:
             masses *= expit((self.viscosities[:, None] - _STILL_FROM) / _STILL_WIDTH)
         elif run:
-            distances, likelihood = model.compare(run, self.expected)
-            self.distance, masses = float(distances.min()), masses * likelihood
+            distances, viscous, lossy = model.compare(run, self.expected)
+            self.loss_odds = float((masses * lossy).sum() / (masses * viscous).sum())
+            chance = loss_chance(run, known_fill is not None)
+            masses *= (1 - chance) * viscous + chance * lossy
+            self.distance = float(distances.min())
             if run.is_ring_down:  # Its decay rules out little, so some remote state is near.
                 self.distance = float(np.average(distances, weights=masses))
         self.masses = masses / masses.sum()

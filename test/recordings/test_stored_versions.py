@@ -12,6 +12,7 @@ from active_tactile.inference import load_model
 from active_tactile.recordings.bag import Bag
 from active_tactile.recordings.reading import read_grasps
 from active_tactile.viscosity import Viscometer
+from active_tactile.viscosity.fit.features import RunValues
 from active_tactile.viscosity.migration import migrated
 
 BAG = Path(__file__).parents[1] / "fixtures/bag_v1"
@@ -53,7 +54,8 @@ def test_a_slosh_model_is_migrated_and_reads_the_bag_of_its_release(grasp):
     assert model.metadata["setup"] == {"rig": "sim"}
     assert model.metadata["liquids_cst"] == stored.metadata["liquids_cst"]
     meter = Viscometer(stored, known={"fill": 0.5})
-    meter.update(trace.reported_shake, meter.pipeline.extract(trace))
+    run = RunValues(*meter.pipeline.extract(trace))
+    meter.update(trace.reported_shake, run._replace(unchecked=0))  # The bag has only one shake.
     low, high = meter.reading.interval_cst
     assert 130 / 2 < low < 130 < high < 130 * 2
     assert not meter.reading.outside_model

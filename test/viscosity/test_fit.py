@@ -255,11 +255,60 @@ def test_a_gap_is_bridged_and_its_samples_are_counted():
     assert checks.notes(run) == ("80 wild, frozen or false samples were left out",)
 
 
+def read(container, traces):
+    meter = Viscometer(container_model(container))
+    for trace, values in zip(traces, meter.pipeline.values(traces), strict=True):
+        meter.update(trace.reported_shake, values)
+    return meter.reading
+
+
 @pytest.mark.parametrize("solid", [True, False])
 def test_a_solid_that_sways_at_a_liquids_resonance_is_told_by_its_mass(solid):
     changes = {"contents": "solid", "grip_hz": 3.1} if solid else {}
     traces = simulated(30, FAST, Conditions.holding("upright:9x20", **changes))
-    meter = Viscometer(container_model("upright:9x20"))
-    for trace, values in zip(traces, meter.pipeline.values(traces), strict=True):
-        meter.update(trace.reported_shake, values)
-    assert any("soft grip" in cause for cause in meter.reading.causes) == solid
+    assert any("soft grip" in cause for cause in read("upright:9x20", traces).causes) == solid
+
+
+@pytest.mark.parametrize(
+    ("changes", "solid"),
+    [({"contents": "solid", "grip_hz": 1.05}, True), ({}, False), ({"below_axis_m": 0.1}, False)],
+)
+def test_a_solid_that_sways_in_a_lying_bottle_is_told_by_not_steepening(changes, solid):
+    reading = read("lying:25x8", simulated(30, SLOW, Conditions(sensor="wrist", **changes)))
+    assert ["soft grip" in cause for cause in reading.causes] == [True] * solid
+
+
+def test_a_run_stays_wide_until_it_is_long_enough_to_be_checked():
+    late = Conditions(sensor="wrist", tactile_delay_s=0.22)
+    traces = simulated(30, [Shake(0.5), Shake(1.0)], late)
+    first, both = (read("lying:25x8", traces[:count]) for count in (1, 2))
+    assert first.interval_cst[0] < 1 and first.interval_cst[1] > 3000
+    assert "too short" in " ".join(first.notes) and "too short" not in " ".join(both.notes)
+    assert 3 < both.interval_cst[0] < 30 < both.interval_cst[1] < 100
+    assert not fitted(RunFeatures(), simulated(30, SLOW[1:2], late)).unchecked
+
+
+def test_the_mass_that_swings_tells_a_flat_carton_from_a_round_container():
+    flat, rounded = (
+        read("upright", simulated(100, FAST, Conditions.holding(name))).viscosity_cst
+        for name in ("box:10x5x20", "upright:10x20")
+    )
+    assert 0.6 < flat / rounded < 1.7  # Its wall alone would make it 2.5.
+
+
+@pytest.mark.parametrize(
+    ("contents", "cause"), [("liquid", "else swings"), ("solid", "too little")]
+)
+def test_a_tube_that_swings_on_an_upright_container_is_named(contents, cause):
+    def held(name, viscosity_cst, **changes):
+        return simulated(viscosity_cst, FAST, Conditions.holding(name, **changes))
+
+    # What a small slosh at 2.6 Hz adds to a rigid load stands for the tube.
+    tube, rigid = (held("box:11x3x20", 20, contents=each) for each in ("liquid", "solid"))
+    traces = [
+        replace(own, wrench=own.wrench + 0.5 * (swung.wrench - still.wrench))
+        for own, swung, still in zip(
+            held("upright:9x20", 30, contents=contents), tube, rigid, strict=True
+        )
+    ]
+    assert cause in " ".join(read("upright", traces).causes)

@@ -73,6 +73,13 @@ def test_a_run_that_does_not_ring_like_the_container_is_named(named, held, known
     assert named in cause
 
 
+@pytest.mark.parametrize("cst", [3, 30, 150])
+def test_foam_at_a_known_fill_is_allowed_for_or_named(cst):
+    (low, high), _, causes = believed("lying:25x8", run_of("lying:25x8", cst, 0.5, 0.3), 0.5)
+    assert low < cst < high or "foam" in " ".join(causes)
+    assert not believed("lying:25x8", run_of("lying:25x8", cst, 0.5), 0.5)[2]
+
+
 def test_a_knock_gives_only_an_upper_bound():
     shaken = run_of("lying:25x8", 2, 0.5, loss_per_s=1.0)
     assert believed("lying:25x8", shaken)[0][0] > 50

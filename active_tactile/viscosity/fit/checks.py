@@ -12,6 +12,10 @@ _MOST_UNCAUSED = (0.03, 0.11)
 # In chi-squared.
 _MOST_RIG_SURPRISE = 80.0
 _MOST_DISAGREEMENT = 40.0
+_NOTED_GAIN = 45.0  # the most that a sound rig gained from an open prior, in 120 runs
+# Sound rigs stay under one of these: its chi-squared, and its share of the slosh's.
+_MOST_SECOND_RESONANCE = (35.0, 0.01)
+_OVERTONE = 1.6  # A deep liquid's next mode rings 1.7 times as fast, and a shallow one's faster.
 _BRIEF_PER_S = 2.5  # Such a slosh rings no longer than a filter does.
 _LATE_S = 0.2  # from which a delay is worth a note
 
@@ -25,6 +29,7 @@ def causes(run: RunValues) -> tuple[str, ...]:
     if run.unfelt:
         return (f"the sensor feels no motion: check its fields, the joint's play, and that {late}",)
     like_a_filter = run.unexplained > 0 and run.decay_per_s > _BRIEF_PER_S
+    least, share = _MOST_SECOND_RESONANCE
     found = {
         "it began to ring with no motion to cause it: check that nothing knocks the container"
         + ("" if knocked else f", and that {late}"): run.uncaused > _MOST_UNCAUSED[knocked],
@@ -42,6 +47,9 @@ def causes(run: RunValues) -> tuple[str, ...]:
         "friction, play, a filter or a delay in the rig could hide a slosh, or pass for one": (
             run.opened and run.force_noise_n and (not run.sloshes or like_a_filter)
         ),
+        "something else swings beside the liquid: tie down tubes and cables, and grip firmly": (
+            run.sloshes and run.second_resonance > max(least, share * run.slosh_evidence)
+        ),
         "parts of the run disagree on the decay: check that the grip is firm, and that nothing "
         "rubs or touches": run.sloshes and run.disagreement > _MOST_DISAGREEMENT,
     }
@@ -51,11 +59,15 @@ def causes(run: RunValues) -> tuple[str, ...]:
 def notes(run: RunValues) -> tuple[str, ...]:
     """What qualifies a fit that stands."""
     side = "behind" if run.delay_s > 0 else "ahead of"
+    own = ", perhaps the slosh's overtone," if run.tone_hz > _OVERTONE * run.resonance_hz else ""
     found = {
         f"{run.left_out:.0f} wild, frozen or false samples were left out": run.left_out,
-        f"a steady tone of {run.tone_hz:.2f} Hz was taken out of the signal": run.tone_hz,
+        f"a steady tone of {run.tone_hz:.2f} Hz{own} was taken out of the signal": run.tone_hz,
         f"the sensor is about {abs(run.delay_s):.2f} s {side} the arm": abs(run.delay_s) > _LATE_S,
         "the rig is not as the model knows it (friction, play, a filter, a delay or another "
-        "grasp), so the run had to measure it anew": run.opened,
+        "grasp), so the run had to measure it anew": run.opening_gain > _NOTED_GAIN,
+        "the run is too short to check the rig, so the result stays wide: make another shake": (
+            run.unchecked
+        ),
     }
     return tuple(note for note, holds in found.items() if holds)

@@ -58,6 +58,11 @@ class RunValues(NamedTuple):
     opened: float = 0.0  # 1 if the run overruled what the model knows of the rig
     unfelt: float = 0.0  # 1 if nothing in the signal follows the motion
     window_shakes: float = 0.0  # the last shakes, which were fitted together
+    unchecked: float = 0.0  # 1 while the run is too short for a flaw of the rig to show
+    steepening_shortfall: float = 0.0  # against the model's, as a share of the theoretical value
+    second_resonance: float = 0.0  # what one would explain beside a deep liquid's, in chi-squared
+    slosh_arm_m: float = 0.0  # with a wrench: the free slosh's torque over its force
+    opening_gain: float = 0.0  # how much better an open rig fitted, in chi-squared
 
     @property
     def is_ring_down(self) -> bool:

@@ -89,7 +89,9 @@ class RunMemory:
     def _values(self, traces: list[Trace]) -> RunValues:
         run = summary(self._views, self._earlier, self._run)
         opened = self._views.solution.solver.hypothesis.is_open
-        return run._replace(opened=float(opened), left_out=sum(one.left_out for one in traces))
+        gain = self._search.opening_gain if opened else 0.0
+        left_out = sum(one.left_out for one in traces)
+        return run._replace(opened=float(opened), opening_gain=gain, left_out=left_out)
 
     def _adjoins(self, trace: Trace) -> bool:
         last = self._traces[-1]

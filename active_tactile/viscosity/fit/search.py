@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from active_tactile.viscosity.fit.hypotheses import Hypothesis
 from active_tactile.viscosity.fit.solver import Solution, Solver
-from active_tactile.viscosity.fit.start import scanned_starts
+from active_tactile.viscosity.fit.start import scanned_starts, with_levers_swapped
 from active_tactile.viscosity.fit.tones import clear_tone, hidden_tones
 from active_tactile.viscosity.fit.unknowns import Array, Gaussian
 from active_tactile.viscosity.fit.views import Views
@@ -16,6 +16,7 @@ from active_tactile.viscosity.fit.window import FitWindow, Tone
 _CLEARLY_BETTER = 30.0
 _POOR_FIT = 0.02  # of the signal's variance. So far off, a linearised model foresees nothing.
 _MOVED_CYCLES = 0.15
+_SHORTFALL = 0.25  # of the steepening. Sound rigs stay under it.
 
 
 class _Account(NamedTuple):
@@ -34,6 +35,7 @@ class Search:
     earlier: Gaussian | None = None
     starts: dict[Hypothesis, Array] = field(default_factory=dict)
     tone: Tone | None = None
+    opening_gain: float = 0.0  # what an open rig last took from the cost
     _grasped_s: float = 0.0
     _misfit: float = 0.0  # of the last open fit
 
@@ -81,8 +83,8 @@ class Search:
         if was_open and gain > _CLEARLY_BETTER > solution.cost - peaks[0].cost:
             self.starts[self.opened] = solution.unknowns  # Its own start has led it astray.
             peaks = self._peaks(opened, scan=False)
-        self._misfit = peaks[0].misfit
-        if peaks[0].cost < solution.cost - _CLEARLY_BETTER:
+        self._misfit, self.opening_gain = peaks[0].misfit, solution.cost - peaks[0].cost
+        if self.opening_gain > _CLEARLY_BETTER:
             return Views(peaks, opened)
         del self.starts[self.opened]
         return views
@@ -92,5 +94,8 @@ class Search:
         if scan or not starts:
             starts += scanned_starts(solver)
         peaks = sorted(map(solver.solve, starts), key=lambda peak: -peak.log_mass)
+        if solver.hypothesis.is_open and peaks[0].steepening_shortfall > _SHORTFALL:
+            peaks.append(solver.solve(with_levers_swapped(peaks[0])))
+            peaks.sort(key=lambda peak: -peak.log_mass)
         self.starts[solver.hypothesis] = peaks[0].unknowns
         return peaks

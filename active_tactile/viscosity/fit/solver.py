@@ -80,6 +80,12 @@ class Solution:
         return float(decay), float(omega)
 
     @property
+    def steepening_shortfall(self) -> float:
+        """Against the prior's. Its sign does not show in the signal."""
+        expected = self.solver.hypothesis.rig.means(self.unknowns[:2])[AT["steepening"] - 2]
+        return float(expected - abs(self.unknowns[AT["steepening"]]))
+
+    @property
     def power(self) -> float:
         """The signal's sum of squares."""
         return float(np.square(self.solver.window.signal).sum())

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from active_tactile.viscosity.fit.solver import GAIN, START, Solver, sensed, waves
+from active_tactile.viscosity.fit.solver import GAIN, START, Solution, Solver, sensed, waves
 from active_tactile.viscosity.fit.unknowns import AT, DELAYS_S, Array, place_of, slosh_of
 
 _SCANNED_S = 8.0
@@ -66,6 +66,15 @@ def scanned_starts(solver: Solver) -> list[Array]:
     if 0 < lefts[rival] - lefts.min() < _CLOSE * lefts.min() / scan.frames:
         starts.append(scan.start(rival, late_s, scan.of_delays(rival, late_s)))
     return starts
+
+
+def with_levers_swapped(solution: Solution) -> Array:
+    """The drive's lever and the sensor's give the same linear response, but other waves."""
+    start, rig = solution.unknowns.copy(), solution.solver.hypothesis.rig
+    start[AT["lever_s2"]] += start[AT["reach_s2"]]
+    start[AT["reach_s2"]] *= -1
+    start[_NONLINEAR] = rig.means(start[:2])[_NONLINEAR.start - 2 : _NONLINEAR.stop - 2]
+    return start
 
 
 class _Scan:

@@ -5,6 +5,7 @@ import numpy as np
 from active_tactile.viscosity.fit import wrench
 from active_tactile.viscosity.fit.features import RunValues
 from active_tactile.viscosity.fit.solver import GAIN, Solution, waves
+from active_tactile.viscosity.fit.tones import SHORTEST_S
 from active_tactile.viscosity.fit.unknowns import (
     AT,
     LEARNT,
@@ -13,6 +14,7 @@ from active_tactile.viscosity.fit.unknowns import (
     slosh_of,
 )
 from active_tactile.viscosity.fit.views import Views
+from active_tactile.viscosity.fit.window import FitWindow
 
 # What the model gets wrong even where it fits well. Steep waves err in the decay, in 1/s, by this
 # polynomial of their steepness. Beyond this damping ratio, little but ω²/γ shows.
@@ -27,6 +29,7 @@ _LIKE_A_TONE_PER_S = 0.3
 _BEYOND_A_TONE = 4.0  # A tone explains up to three quarters of a thin liquid's ringing.
 _FILTER_TAPS_S = np.linspace(-0.2, 0.2, 9)
 _FELT_CHI_SQUARED = 40.0  # A fit takes about 25 from noise alone.
+_RINGING_S = 1.5
 _HYSTERESIS = slice(AT["narrow_hysteresis"], AT["wide_hysteresis"] + 1)
 _FORCE = ("force_x_n", "force_y_n", "force_z_n")
 _BOUNDED = [1, AT["delay_s"], AT["steepening"]]
@@ -97,7 +100,16 @@ def summary(views: Views, earlier: RunValues | None, last: RunValues | None) -> 
         delay_s=unknowns[AT["delay_s"]],
         unfelt=float(not felt),
         window_shakes=len(window.traces),
+        unchecked=float(not (_can_be_checked(window) or (last and not last.unchecked))),
+        steepening_shortfall=solution.steepening_shortfall,
+        second_resonance=0.0 if solver.hypothesis.band.shallow else views.second_resonance(),
     )
+
+
+def _can_be_checked(window: FitWindow) -> bool:
+    """A tone takes time to show. A lag or friction needs a second shake, or free ringing."""
+    varied = len(window.traces) > 1 or window.traces[0].shake.rest_s >= _RINGING_S
+    return bool(varied and np.ptp(window.times_s) > SHORTEST_S)
 
 
 def _model_errors(unknowns: Array, largest_rad: float) -> Array:

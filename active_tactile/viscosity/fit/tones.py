@@ -8,7 +8,7 @@ import numpy as np
 from active_tactile.viscosity.fit.solver import Solution
 from active_tactile.viscosity.fit.window import Tone
 
-_SHORTEST_S = 4.0  # In less time, any misfit looks like a tone.
+SHORTEST_S = 4.0  # In less time, any misfit looks like a tone.
 _LEAST_SHARE = 0.4  # of the misfit
 _LEAST_CHI_SQUARED = 40.0  # The largest of a thousand peaks of white noise is about 15.
 _UNDYING_PER_S = 0.1
@@ -24,13 +24,13 @@ def clear_tone(solution: Solution) -> Tone | None:
     if window.traces[0].is_ring_down and detuning < _DISTINCT:  # With no motion, that is the slosh.
         return None
     least = max(_LEAST_SHARE * misfit, _LEAST_CHI_SQUARED * solution.white**2)
-    return tone if tone.squares > least and np.ptp(window.times_s) > _SHORTEST_S else None
+    return tone if tone.squares > least and np.ptp(window.times_s) > SHORTEST_S else None
 
 
 def hidden_tones(solution: Solution) -> Iterator[Tone]:
     """Those that a strained fit may have bent itself to follow, or taken for the slosh."""
     window, (decay, omega) = solution.solver.window, solution.slosh
-    if np.ptp(window.times_s) <= _SHORTEST_S or window.traces[0].is_ring_down:
+    if np.ptp(window.times_s) <= SHORTEST_S or window.traces[0].is_ring_down:
         return
     # A score test at each frequency: of a tone, only what no unknown can imitate is left to see.
     free = solution.solver.free

@@ -78,6 +78,7 @@ def loads(solution: Solution, wrench: Array) -> dict[str, float]:
         "lever_m": lever_m,
         "sensor_m": lever_m - above_m,
         "slosh_n_per_rad": float(np.linalg.norm(slosh)),
+        "slosh_arm_m": np.linalg.norm(np.cross(slosh, weights[2, 3:])) / (slosh @ slosh + 1e-30),
     }
 
 
