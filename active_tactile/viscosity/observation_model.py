@@ -44,8 +44,10 @@ _LOSS_CHANCE, _RING_DOWN_LOSS_CHANCE = 0.01, 0.5
 # widens a calibrated run by under a tenth. Half of it misses 10% of `benchmarks.flaws`' foam.
 _REFUTABLE_LOSS_CHANCE = 0.1
 # A container of unknown size has a round one's tables. In theory a box's decay goes as about this
-# power of its width across the motion, and so of its slosh's mass, within these limits of that.
-_SECTION_POWER, _MASS_RATIOS = -0.35, (0.4, 2.5)
+# power of its width across the motion, and so of its slosh's mass, and a square one's is a fifth
+# higher. The power and the usual section are chosen on `benchmarks.containers usual --seed 0`.
+_SECTION_POWER, _USUAL_SECTION, _MASS_RATIOS = -0.4, 0.1, (0.4, 2.5)
+_TELLING_EVIDENCE = 27.0  # of the force, at which the mass is known to 30%, as shapes differ
 _ROUND_SLOSH_KG_PER_M3 = 8912.0  # of (g/ω²)³: 2πρξ²/(ξ² − 1), with the Bessel root ξ = 1.8412
 _USUAL_SENSOR_M = 0.1  # a UR5e's, below the axis. 5 cm more would change a viscosity by a tenth.
 
@@ -125,9 +127,8 @@ class ObservationModel:
         """At each state: the squared Mahalanobis distance, the Student-t likelihood, and that
         likelihood with a loss that the model does not hold."""
         offset = decay_offset(run.decay_per_s, run.decay_std_per_s)
-        # The less swings at a resonance, the more wall it has, as in a flat carton.
-        ratio = np.clip(mass_ratio(run), *_MASS_RATIOS) if self.second == WIDTH else 1.0
-        decay, measured = np.exp(expected.decay) * ratio**_SECTION_POWER, run.decay_per_s + offset
+        section = _of_section(run) if self.second == WIDTH else 0.0
+        decay, measured = np.exp(expected.decay + section), run.decay_per_s + offset
         share = decay / (decay + offset)
         first = np.log(measured / (decay + offset))
         second = np.log(run.resonance_hz) - expected.resonance
@@ -162,6 +163,20 @@ def mass_ratio(run: RunValues) -> float:
     pendulum_m = g / (math.tau * run.resonance_hz) ** 2
     drive = (run.slosh_arm_m + _USUAL_SENSOR_M) / abs(USUAL_LEVER_M - pendulum_m)
     return run.slosh_n_per_rad / g / drive / (_ROUND_SLOSH_KG_PER_M3 * pendulum_m**3) or 1.0
+
+
+def _of_section(run: RunValues) -> float:
+    """What an unknown cross-section adds to the logarithm of the decay.
+
+    The less swings at a resonance, the more wall it has, as in a flat carton. That mass rests on
+    the force, which is noisier than the torque that gives most of the evidence.
+    """
+    if not (run.slosh_n_per_rad and run.torque_noise_nm):
+        return _USUAL_SECTION
+    noisier = 1 + (run.slosh_arm_m * run.force_noise_n / run.torque_noise_nm) ** 2
+    told = run.slosh_evidence / (run.slosh_evidence + _TELLING_EVIDENCE * noisier)
+    measured = _SECTION_POWER * np.log(np.clip(mass_ratio(run), *_MASS_RATIOS))
+    return float(told * measured + (1 - told) * _USUAL_SECTION)
 
 
 def decay_offset(decay_per_s: Array | float, std_per_s: Array | float) -> Array:

@@ -37,7 +37,7 @@ def believed(name, run, known_fill=None, fills=None):
 @pytest.mark.parametrize("width_cm", [4.5, 9.8, 14])
 def test_an_upright_container_of_unknown_size_gives_its_width(width_cm):
     (low, high), widths, causes = believed("upright", run_of(f"upright:{width_cm}x30", 150, 0.7))
-    assert 150 / 2.5 < low < 150 < high < 150 * 1.7
+    assert 150 / 3.2 < low < 150 < high < 150 * 1.5  # It leans thin, as it may be a carton.
     assert 0.85 * width_cm < widths[0] < width_cm < widths[1] < 1.15 * width_cm
     assert not causes
 

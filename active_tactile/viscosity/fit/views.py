@@ -137,7 +137,7 @@ class Views:
     def second_resonance(self) -> float:
         """The largest chi-squared of another driven oscillator that rings in the band.
 
-        It is a score test: only what no unknown can imitate is left to see.
+        It is a score test: only what no unknown of an open rig can imitate is left to see.
         """
         solution, solver = self.solution, self.solution.solver
         window, band = solver.window, solver.hypothesis.band
@@ -149,9 +149,9 @@ class Views:
         places = (window.times_s - solution.unknowns[AT["delay_s"]]) / window.step_s
         felt = forward.interpolated(np.r_[rings.real, rings.imag], places[None])[0]
         rows = window.whitener(solution.noise)(felt).reshape(2, len(poles), -1).swapaxes(0, 1)
-        shared = rows @ solution.columns.T
-        left = rows @ rows.swapaxes(1, 2) - shared @ solution.covariance @ shared.swapaxes(1, 2)
-        slopes = rows @ solution.errors - shared @ self.whole.step
+        shared = rows @ self._columns.T
+        left = rows @ rows.swapaxes(1, 2) - shared @ self._open.covariance @ shared.swapaxes(1, 2)
+        slopes = rows @ solution.errors - shared @ self._open.step
         return float(np.einsum("pi,pij,pj->p", slopes, np.linalg.pinv(left), slopes).max())
 
     def _estimate(self, solver: Solver, information: Array, slope: Array) -> Estimate:
