@@ -37,7 +37,7 @@ def believed(name, run, known_fill=None, fills=None):
 @pytest.mark.parametrize("width_cm", [4.5, 9.8, 14])
 def test_an_upright_container_of_unknown_size_gives_its_width(width_cm):
     (low, high), widths, causes = believed("upright", run_of(f"upright:{width_cm}x30", 150, 0.7))
-    assert 150 / 2.5 < low < 150 < high < 150 * 1.7
+    assert 150 / 3.2 < low < 150 < high < 150 * 1.5  # It leans thin, as it may be a carton.
     assert 0.85 * width_cm < widths[0] < width_cm < widths[1] < 1.15 * width_cm
     assert not causes
 
@@ -71,6 +71,13 @@ def test_a_run_that_does_not_ring_like_the_container_is_named(named, held, known
     cause = believed(named, run, known_fill)[2][0]
     assert f"rings at {run.resonance_hz:.2f} Hz, which fits no liquid in the container" in cause
     assert named in cause
+
+
+@pytest.mark.parametrize("cst", [3, 30, 150])
+def test_foam_at_a_known_fill_is_allowed_for_or_named(cst):
+    (low, high), _, causes = believed("lying:25x8", run_of("lying:25x8", cst, 0.5, 0.3), 0.5)
+    assert low < cst < high or "foam" in " ".join(causes)
+    assert not believed("lying:25x8", run_of("lying:25x8", cst, 0.5), 0.5)[2]
 
 
 def test_a_knock_gives_only_an_upper_bound():
