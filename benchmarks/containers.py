@@ -20,8 +20,12 @@ from active_tactile.sensors.tare import Tare, as_known
 from active_tactile.sensors.wrench import Wrench
 from active_tactile.simulation.conditions import Conditions
 from active_tactile.simulation.rig import SimulatedGrasp
+from active_tactile.simulation.upright import slosh_modes as true_modes
 from active_tactile.viscosity.containers import parse_container
+from active_tactile.viscosity.detection import USUAL_WRIST, expected_evidence
+from active_tactile.viscosity.fit.features import LEAST_SLOSH_EVIDENCE, RunValues
 from active_tactile.viscosity.modes import slosh_modes
+from active_tactile.viscosity.slosh_grid import Modes
 from benchmarks.markdown import table
 
 SEED = 7_000_000  # Development used seeds below this.
@@ -53,6 +57,26 @@ class Trial:
         """When the contents were named, for good."""
         unsure = [i for i, one in enumerate(self.run.readings) if one.contents != self.said]
         return self.seconds[max(unsure, default=-1) + 1] if self.said else np.inf
+
+    @property
+    def miss(self) -> str:
+        """How the contents went unnamed or were misnamed, if they count and did."""
+        if self.said == self.truth or (self.truth == "liquid" and self.run.viscosity_cst >= 500):
+            return ""
+        name = self.grasp.conditions.contents.capitalize()
+        if self.said or self.truth != "liquid":
+            return f"{name}, called {self.said or 'nothing'}"
+        return f"{name}, {'flagged' if RunValues(*self.run.values[-1]).sloshes else 'unseen'}"
+
+    def oracle_sees(self, shakes: Sequence[Shake]) -> bool:
+        """Whether a fit that lost none of the true slosh's evidence would find it in these."""
+        mass_kg, above_m, rad_s, decay = np.array(
+            true_modes(self.run.viscosity_cst, self.grasp.draw.bottle)
+        )[:, :1]
+        mode = Modes(decay + rad_s * self.grasp.draw.wall.film, rad_s / (2 * np.pi), mass_kg)
+        distance_m = self.grasp.conditions.below_axis_m - above_m
+        evidence = expected_evidence(mode, distance_m, USUAL_WRIST, shakes)
+        return evidence.item() >= LEAST_SLOSH_EVIDENCE
 
     def pair(self, name: str) -> tuple[Estimate, float] | None:
         """An estimate that was given without a flag, and its truth."""
@@ -101,7 +125,7 @@ def trial(seed: int, setting: Setting, tare_age_s: float = 10.0, **rig: Any) -> 
         setting,
         conditions=Conditions.holding(name, **drawn | rig),
         ceiling=CEILING,
-        viscosity_cst=viscosity_cst,
+        viscosity_cst=setting.viscosity_cst or viscosity_cst,
         fill=fill,
         known=known,
     )
@@ -167,9 +191,37 @@ def _side_by_side(cases: dict[str, list[Trial]]) -> str:
 def usual(seeds: range) -> str:
     trials = [trial(seed, Setting()) for seed in seeds]
     boxes = [each for each in trials if each.grasp.draw.bottle.across_m]
-    return _side_by_side(
-        {"All": trials, "Round": [t for t in trials if t not in boxes], "Boxes": boxes}
-    )
+    cases = {"All": trials, "Round": [t for t in trials if t not in boxes], "Boxes": boxes}
+    return f"{_side_by_side(cases)}\n{_misses(trials)}"
+
+
+def _misses(trials: Sequence[Trial]) -> str:
+    """The oracle gets the run's own shakes, and then as long a sweep with no limit on the tilt."""
+    sweep = [Shake(hz, 1, 4, 0.5, 0.5) for hz in (1.5, 3.25, 3.75, 4.25, 5.0)]
+    sweep = [replace(one, amplitude_rad=CEILING.largest_amplitude_rad(one)) for one in sweep]
+    rows = []
+    for miss in sorted({each.miss for each in trials} - {""}):
+        own = [each for each in trials if each.miss == miss]
+        liquids = [each for each in own if each.truth == "liquid"]
+        seen = [(one.oracle_sees(one.run.shakes), one.oracle_sees(sweep)) for one in liquids]
+        medians = (
+            _median([1e3 * each.grasp.contents_kg for each in own], ".0f"),
+            _median([100 * each.grasp.draw.bottle.width_m for each in liquids], ".1f"),
+            _median([each.run.viscosity_cst for each in liquids], ".0f"),
+        )
+        rows.append([miss, len(own), *medians, *(np.sum(seen, axis=0) if seen else ["", ""])])
+    header = ["Miss", "Runs", "Median g", "cm", "cSt", "An oracle sees", "With no tilt limit"]
+    return table(header, rows)
+
+
+def hiding(seeds: range) -> str:
+    """Liquids alone, at the viscosities that could most easily pass for still."""
+    rows = []
+    for viscosity_cst in (100, 300, 490):
+        setting = Setting(viscosity_cst=viscosity_cst)
+        said = [trial(seed, setting, contents="liquid").said for seed in seeds]
+        rows.append([viscosity_cst, *(said.count(each) for each in ("liquid", "", "still"))])
+    return table(["cSt", "Liquid", "No answer", "Still"], rows)
 
 
 def rigs(seeds: range) -> str:
@@ -254,7 +306,7 @@ def policies(seeds: range) -> str:
 
 def main() -> None:
     parts = {"usual": (usual, 500), "rigs": (rigs, 60), "policies": (policies, 400)}
-    parts["sweeps"] = (sweeps, 60)
+    parts |= {"hiding": (hiding, 200), "sweeps": (sweeps, 60)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--runs", type=int, help="for each column")

@@ -7,9 +7,8 @@ Put your robot's skills into `perform`.
 """
 
 import rclpy
-from rclpy.node import Node
-
 from active_tactile.srv import TaskFollow
+from rclpy.node import Node
 
 PATIENCE_S = 30.0
 

@@ -11,20 +11,25 @@ from active_tactile.hardware.arm.limits import SLOW_HZ
 from active_tactile.hardware.shake import Shake
 from active_tactile.probing import ActionSpace
 from active_tactile.viscosity import policy
-from active_tactile.viscosity.contents import PATIENCE_S
-from active_tactile.viscosity.detection import knows_pose, search_gains, shown_on
+from active_tactile.viscosity.contents import PATIENCE_S, possible_liquids, viscosity_shares
+from active_tactile.viscosity.detection import USUAL_WRIST, expected_evidence, knows_pose
 from active_tactile.viscosity.fit.features import RunValues
 from active_tactile.viscosity.physical_model import PhysicalModel
 from active_tactile.viscosity.response import Array
 from active_tactile.viscosity.slosh_grid import BESSEL_ROOT, Mask, grid_of, resonances_of
 from active_tactile.viscosity.tilt import safe_shakes, still_possible
+from active_tactile.viscosity.weighing import NOT_WEIGHED, Weighing
 
 # Only free ringing is beyond a rig's reach, so the fit's checks need a rest of this length, or of
 # two decay times if that is less.
 _RINGING_S = 1.5
-# A sharper shake would set thin liquids ringing that are too small to rule out, and whose waves
-# would then limit all later shakes.
-_SMOOTH_FADE_S = 0.5
+# A search's shakes fade over this long, or over this many cycles. Sharper ones ring the hand, and
+# then a fit often misses a slosh that it should have found.
+_SMOOTH_FADE_S, _SMOOTH_FADE_CYCLES = 0.5, 0.85
+# A search looks for liquids up to this thick, and one that should give this evidence is taken to be
+# hidden a quarter of the time. Each shake is charged these seconds, since a run has only a few.
+# Halving or doubling any of them changes little.
+_SOUGHT_CST, _TELLING_EVIDENCE, _OVERHEAD_S = 700.0, 60.0, 4.0
 _MOST_DEPTH_OVER_WIDTH = 6.0  # A measuring cylinder's is 5.4.
 _SIZE_MARGIN = 1.05  # in resonance, and so a tenth in width
 _PLANNED_LOG10_CST = (-0.5, 3.5)
@@ -40,18 +45,16 @@ class Chooser:
     done: tuple[Shake, ...] = ()
     run: RunValues | None = None
     trusted: bool = False
-    least_ml: float = 0.0  # that the container holds, if it was weighed
+    weighing: Weighing = NOT_WEIGHED
 
     def safe(self, space: ActionSpace, made: Sequence[Shake]) -> ActionSpace:
         if not space.unbounded:  # These were recorded, and will move nothing.
             return space
-        grid, run, possible, ringing_rad = grid_of(self.model), self.run, np.array(True), np.inf
-        if run and self.trusted:
-            possible = still_possible(grid, run, self._shown, self.least_ml) & self._wide_enough()
-            if run.sloshes and grid.shallow and len(made) == len(self.done):
-                ringing_rad = run.wave_rad  # Steep waves die sooner than linear ones.
+        grid, run, ringing_rad = grid_of(self.model), self.run, np.inf
+        if run and self.trusted and run.sloshes and grid.shallow and len(made) == len(self.done):
+            ringing_rad = run.wave_rad  # Steep waves die sooner than linear ones.
         lever_m = abs(run.lever_m) if run and knows_pose(run) else 0.0
-        return safe_shakes(grid, space, made, possible, ringing_rad, lever_m)
+        return safe_shakes(grid, space, made, self._possible, ringing_rad, lever_m)
 
     def rate(self, space: ActionSpace) -> tuple[tuple[Shake, ...], policy.Ratings]:
         """The shakes that are safe and give the run what it lacks, and their ratings."""
@@ -67,12 +70,22 @@ class Chooser:
             return shakes, ratings._replace(enough=ratings.enough and settled and not needed)
         if grid_of(self.model).shallow and not run:
             return shakes, policy.rate_first(self.model, shakes)
-        gains = search_gains(
-            grid_of(self.model), run, self._shown + ~self._wide_enough(), self.done, shakes
-        )
-        # A run has few shakes, so the longer the search, the more each must bring.
-        costs_s = [shake.period_s + len(self.done) + 1 for shake in shakes]
-        return shakes, policy.Ratings(gains / costs_s, np.log(2) * gains)
+        if not run:  # A burst rings most resonances at once, and the slow shake then listens.
+            shortest_s = min(shake.duration_s for shake in shakes)
+            shakes = tuple(shake for shake in shakes if shake.duration_s == shortest_s)
+        nats = self._search_nats(shakes)
+        return shakes, policy.Ratings(nats / [s.period_s + _OVERHEAD_S for s in shakes], nats)
+
+    def _search_nats(self, shakes: Sequence[Shake]) -> Array:
+        """By how much each would lower the log of the chance that a liquid is still hidden."""
+        run = self.run
+        if not (run and (knows_pose(run) or self.model.pipeline.band.shallow)):
+            run = USUAL_WRIST
+        liquids = possible_liquids(self.model, run, self.weighing)
+        evidence = expected_evidence(liquids.modes, liquids.distances_m, run, self.done, shakes)
+        hidden = (liquids.chances / (1 + evidence / _TELLING_EVIDENCE) ** 2).sum(axis=(1, 3))
+        hidden = hidden @ viscosity_shares(_SOUGHT_CST)
+        return np.log(hidden[0] / hidden[1:]).clip(0)
 
     def _need(self) -> Callable[[Shake], bool] | None:
         run = self.run
@@ -87,7 +100,7 @@ class Chooser:
             and self.done[-1].frequency_hz > SLOW_HZ
         ):
             return lambda shake: shake.frequency_hz < SLOW_HZ
-        return lambda shake: shake.fade_s >= _SMOOTH_FADE_S
+        return lambda s: s.fade_s >= min(_SMOOTH_FADE_S, _SMOOTH_FADE_CYCLES / s.frequency_hz)
 
     def _wide_enough(self) -> Mask:
         """The resonances that the container's name and the weighed amount leave open.
@@ -96,13 +109,20 @@ class Chooser:
         """
         grid, highest_hz = grid_of(self.model), np.inf
         if self.run and knows_pose(self.run) and not grid.shallow:
-            width_m = np.cbrt(4e-6 * self.least_ml / np.pi / _MOST_DEPTH_OVER_WIDTH) or 1e-3
+            width_m = np.cbrt(4e-6 * self._least_ml / np.pi / _MOST_DEPTH_OVER_WIDTH) or 1e-3
             narrowest_hz = np.sqrt(g * 2 * BESSEL_ROOT / width_m) / (2 * np.pi)
             highest_hz = _SIZE_MARGIN * min(resonances_of(self.model).high_hz, narrowest_hz)
         return (grid.resonances_hz <= highest_hz) | (grid.resonances_hz == grid.resonances_hz[0])
 
     @cached_property
-    def _shown(self) -> Array:
-        grid, run = grid_of(self.model), self.run
-        # A shallow slosh that was seen is measured, and its evidence shrinks as it steepens.
-        return shown_on(grid, None if grid.shallow and run and run.sloshes else run, self.done)
+    def _possible(self) -> Mask:
+        if not (self.run and self.trusted):
+            return np.array(True)
+        grid = grid_of(self.model)
+        return still_possible(grid, self.run, self._least_ml, self.done) & self._wide_enough()
+
+    @cached_property
+    def _least_ml(self) -> float:
+        """That the container holds, if it was weighed."""
+        volumes_ml = self.weighing.volumes_ml
+        return float(np.quantile(volumes_ml, 0.01) if len(volumes_ml) else 0)

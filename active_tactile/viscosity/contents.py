@@ -1,27 +1,34 @@
 """What a container holds when nothing sloshes: something still, nothing, or it cannot be told."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from scipy.constants import g
+from scipy.special import ndtr, softmax
 
 from active_tactile.hardware.shake import Shake
 from active_tactile.probing.reading import Contents
-from active_tactile.viscosity.detection import chance_of_hiding, knows_pose, least_distance_m
+from active_tactile.viscosity.detection import expected_evidence, knows_pose, least_distance_m
 from active_tactile.viscosity.fit.features import RunValues
 from active_tactile.viscosity.physical_model import PhysicalModel
 from active_tactile.viscosity.quantities import WIDTH
 from active_tactile.viscosity.response import Array
-from active_tactile.viscosity.slosh_grid import FARTHEST_LYING_M, FARTHEST_UPRIGHT_M
+from active_tactile.viscosity.slosh_grid import FARTHEST_LYING_M, FARTHEST_UPRIGHT_M, Modes
 from active_tactile.viscosity.weighing import Weighing
 
-# Contents are still only if a liquid this thick would have shown, but for this chance. A thinner
-# one hides far less often.
-STILL_FROM_CST, _MOST_HIDDEN = 500.0, 0.05
-_TRIED_CST = np.array([1, 10, 30, 100, 200, 300, 500, 700, 1000, 1500, 2000, 3000])
-_SIZES, _DISTANCES = 10, 4
-_DEPTHS_OVER_WIDTH = (4.0, 0.5)  # from a tall bottle's to a pan's
+# Contents are still only if, of all liquids up to this viscosity, at most this share would have
+# shown as little as the run did. They are log-uniform from 1 cSt, in any likely size and place.
+STILL_UP_TO_CST, _MOST_HIDDEN = 500.0, 0.002
+_MOST_HIDDEN_AT_LIMIT = 0.05  # of the liquids at the viscosity that is stated
+_TRIED_CST = np.array([1, 3, 10, 30, 60, 100, 150, 200, 300, 400, 500, 700, 1000, 1500, 2000, 3000])
+_SIZES, _DISTANCES = 24, 6
+# A fit finds this share of a faint slosh's evidence, and its root scatters by this much, as
+# measured on simulated liquids. Less evidence than noise gives says no more.
+_FOUND_SHARE, _NOISE_EVIDENCE, _SCATTER = 0.6, 3.0, 1.2
+# Log-normal. 95% lie between a wide jar's 0.6 and a full wine bottle's 3.3.
+_DEPTH_OVER_WIDTH, _DEPTH_SPREAD = 1.4, 0.44
 _LEVEL = 0.5  # An axis within 30° of the vertical mostly spins the container.
 # The rocking's pull and its tilt cancel at g/ω², under 4 cm below the axis for any deep liquid.
 _NEAR_AXIS_M = 0.08
@@ -36,10 +43,18 @@ class Stillness(NamedTuple):
     settled: bool
 
 
+class Liquids(NamedTuple):
+    """What a container might hold. The arrays broadcast to (distances, viscosities, sizes)."""
+
+    modes: Modes
+    distances_m: Array
+    chances: Array  # which sum to 1 at any viscosity
+
+
 def judge_stillness(
-    model: PhysicalModel, run: RunValues, shakes: Sequence[Shake], weighing: Weighing
+    model: PhysicalModel, run: RunValues, shakes: Sequence[Shake], weighing: Weighing, found: float
 ) -> Stillness:
-    """Of a run in which nothing sloshes."""
+    """Of a run in which nothing sloshes. `found` is the most evidence that a fit of it has had."""
     if weighing.is_empty:
         return Stillness("empty", "nothing sloshes, and nothing but the container is weighed", True)
     if obstacle := _obstacle(model, run):
@@ -51,8 +66,11 @@ def judge_stillness(
     if run.opened and not model.pipeline.band.shallow:
         cause = "nothing sloshes, but the rig's friction, play or filters could hide a thick liquid"
         return Stillness("", cause, long)
-    shown_cst = _thickest_shown_cst(model, run, shakes, weighing)
-    if shown_cst >= STILL_FROM_CST:
+    hidden = chances_of_hiding(model, run, shakes, weighing, found)
+    shown_cst = _TRIED_CST[np.logical_and.accumulate(hidden <= _MOST_HIDDEN_AT_LIMIT)].max(
+        initial=0
+    )
+    if hidden @ viscosity_shares(STILL_UP_TO_CST) <= _MOST_HIDDEN:
         empty = "empty, " if weighing.may_be_empty else ""
         cause = (
             f"nothing sloshes, though a liquid of up to {shown_cst:g} cSt would have shown: the "
@@ -88,19 +106,48 @@ def _obstacle(model: PhysicalModel, run: RunValues) -> str:
     return ""
 
 
-def _thickest_shown_cst(
-    model: PhysicalModel, run: RunValues, shakes: Sequence[Shake], weighing: Weighing
-) -> float:
-    seconds = _possible_seconds(model, weighing)
-    nearest_m = np.maximum(abs(run.lever_m) - _rise_m(model, run, weighing, seconds), 0)
+def chances_of_hiding(
+    model: PhysicalModel, run: RunValues, shakes: Sequence[Shake], weighing: Weighing, found: float
+) -> Array:
+    """At each viscosity, that a liquid would have given no more evidence than was `found`."""
+    liquids = possible_liquids(model, run, weighing)
+    evidence = expected_evidence(liquids.modes, liquids.distances_m, run, shakes)[0]
+    apart = np.sqrt(max(found, _NOISE_EVIDENCE)) - np.sqrt(_FOUND_SHARE * evidence)
+    return (ndtr(apart / _SCATTER) * liquids.chances).sum(axis=(0, 2))
+
+
+def possible_liquids(model: PhysicalModel, run: RunValues, weighing: Weighing) -> Liquids:
+    """Any fill is as likely; or any width that could hold what was weighed."""
+    seconds, modes = _modes_of(model)
+    chances = np.ones(_SIZES)
+    if model.observation_model.second == WIDTH and len(volumes_ml := weighing.volumes_ml):
+        volumes_ml = np.quantile(volumes_ml, np.linspace(0.05, 0.95, 10)).clip(1)[:, None]
+        apart = np.log(volumes_ml / (np.pi / 4 * seconds**3 * _DEPTH_OVER_WIDTH)) / _DEPTH_SPREAD
+        chances = softmax(-(apart**2) / 2, axis=1).sum(axis=0)
+    nearest_m = np.maximum(
+        abs(run.lever_m) * knows_pose(run) - _rise_m(model, run, weighing, seconds), 0
+    )
     farthest_m = np.maximum(nearest_m, 0 if model.pipeline.band.shallow else FARTHEST_UPRIGHT_M)
     shares = (np.arange(_DISTANCES)[:, None, None] + 0.5) / _DISTANCES
-    expected = model.observation_model.expected(np.log10(_TRIED_CST), seconds)
-    poles = np.exp(expected.decay[-1]), np.exp(expected.resonance[-1])
     distances_m = nearest_m + shares * (farthest_m - nearest_m)
-    hidden = chance_of_hiding(run, shakes, *poles, model.mode_at(seconds).mass_kg, distances_m)
-    shown = np.logical_and.accumulate(hidden.mean(axis=(0, 2)) <= _MOST_HIDDEN)
-    return float(_TRIED_CST[shown].max(initial=0))
+    return Liquids(modes, distances_m, chances / chances.sum() / _DISTANCES)
+
+
+def viscosity_shares(thickest_cst: float) -> Array:
+    """Of a log-uniform prior up to this, at the viscosities of `Liquids`."""
+    shares = np.gradient(np.log(_TRIED_CST.clip(max=thickest_cst)))
+    return shares / shares.sum()
+
+
+@lru_cache(maxsize=16)
+def _modes_of(model: PhysicalModel) -> tuple[Array, Modes]:
+    """The likely fills, or widths in cm, and their modes on a wall that damps the most."""
+    seconds = np.geomspace(*model.observation_model.likely, _SIZES)
+    expected = model.observation_model.expected(np.log10(_TRIED_CST), seconds)
+    decays, resonances_hz = np.exp(expected.decay[-1]), np.exp(expected.resonance[-1])
+    # Less of a thick liquid rings, by the Navier-Stokes equations (`benchmarks.upright_liquid`).
+    masses_kg = model.mode_at(seconds).mass_kg * np.exp(-decays / (2 * np.pi * resonances_hz))
+    return seconds, Modes(decays, resonances_hz, masses_kg)
 
 
 def _rise_m(model: PhysicalModel, run: RunValues, weighing: Weighing, seconds: Array) -> Array:
@@ -117,12 +164,3 @@ def _rise_m(model: PhysicalModel, run: RunValues, weighing: Weighing, seconds: A
         depths_m, masses_kg = model.mode_at(seconds).level_m, 1e3 * seconds * (model.volume_m3 or 0)
     load_kg = np.linalg.norm([run.force_x_n, run.force_y_n, run.force_z_n]) / g
     return masses_kg / np.maximum(load_kg, masses_kg + 1e-9) * depths_m / 2
-
-
-def _possible_seconds(model: PhysicalModel, weighing: Weighing) -> Array:
-    """Equally likely fills; or widths in cm, of containers that could hold what was weighed."""
-    observed, ends = model.observation_model, np.array(model.observation_model.likely)
-    if observed.second == WIDTH and len(weighing.volumes_ml):
-        volumes_ml = np.quantile(weighing.volumes_ml, [0.25, 0.75])
-        ends = np.cbrt(4 * volumes_ml / np.pi / _DEPTHS_OVER_WIDTH).clip(*ends)
-    return ends[0] * (ends[1] / ends[0]) ** ((np.arange(_SIZES) + 0.5) / _SIZES)

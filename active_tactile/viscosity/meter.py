@@ -23,7 +23,7 @@ from active_tactile.viscosity.posterior import Posterior
 from active_tactile.viscosity.quantities import FILL, VISCOSITY, WIDTH
 from active_tactile.viscosity.shakes import candidates
 from active_tactile.viscosity.slosh_grid import resonances_of
-from active_tactile.viscosity.weighing import KNOWN_NAMES, Weighing, contradictions, weigh
+from active_tactile.viscosity.weighing import KNOWN_NAMES, NOT_WEIGHED, contradictions, weigh
 
 _OF_POSE = ("level", "level_std", "lever_m", "sensor_m")
 
@@ -47,9 +47,10 @@ class PhysicalMeter:
         self._known, self._fill = known, fill
         self._shakes: list[Shake] = []
         self._run: RunValues | None = None
-        self._weighing = Weighing(np.empty(0))
+        self._weighing = NOT_WEIGHED
         self._posterior = Posterior(model.observation_model, fill, None)
         self._stillness: Stillness | None = None
+        self._found = 0.0  # the most evidence of slosh so far, since a later fit may lose it
         self._doubts: tuple[str, ...] = ()
         self._chooser = Chooser(model, self._posterior.best, fill is not None)
         self.quantities = (VISCOSITY, model.observation_model.second)
@@ -66,18 +67,17 @@ class PhysicalMeter:
         self._run, model = run, self._model
         self._weighing = weigh(run, self._known, self._shakes[0].period_s)
         self._posterior = Posterior(model.observation_model, self._fill, run, self._weighed_fill())
+        self._found = max(self._found, run.slosh_evidence)
         if run.sloshes:
             self._stillness = None
         elif not (self._stillness and self._stillness.contents):
-            self._stillness = judge_stillness(model, run, self._shakes, self._weighing)
+            self._stillness = judge_stillness(model, run, self._shakes, self._weighing, self._found)
         self._doubts = causes_of(model, run, self._posterior) or self._contradictions(run)
         self._chooser = Chooser(model, self._posterior.best, self._fill is not None)
         if not run.is_ring_down:
             done, trusted = tuple(self._shakes), not self._doubts
-            volumes_ml = self._weighing.volumes_ml
-            least_ml = float(np.quantile(volumes_ml, 0.01) if len(volumes_ml) else 0)
             self._chooser = replace(
-                self._chooser, done=done, run=run, trusted=trusted, least_ml=least_ml
+                self._chooser, done=done, run=run, trusted=trusted, weighing=self._weighing
             )
         vars(self).pop("reading", None)
 

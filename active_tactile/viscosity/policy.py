@@ -18,6 +18,9 @@ from active_tactile.viscosity.response import Array
 
 # A shake of 2.5 s more would narrow the viscosity's interval by under a tenth.
 ENOUGH_NATS_PER_S = 0.04
+# An upright container's answer is wanted within this time, and each second beyond costs this many
+# more. The arm holds its pose before each fast shake.
+_BUDGET_S, _OVERTIME, _HOLD_S = 10.0, 1.5, 0.2
 # Charged to each shake. Without it the greedy choice is always the shortest, which a longer beats.
 # `python -m benchmarks.viscosity tuning` compares other values.
 OVERHEAD_CYCLES = 2.0
@@ -75,7 +78,11 @@ def rate(
     # The model's own errors are the same after any shake, and would only blunt the comparison.
     loss = np.einsum("kii,i->k", of_states(fits), [1, _SECOND_WEIGHT**2])
     left = np.log(of_states(fits * np.outer(real, real) + floor)[:, 0, 0])
-    cycles = np.array([shake.period_s for shake in candidates]) / cycle_s
+    costs_s = np.array([shake.period_s for shake in candidates])
+    if not model.pipeline.band.shallow:
+        left_s = _BUDGET_S - sum(shake.period_s + _HOLD_S for shake in done) - _HOLD_S
+        costs_s += _OVERTIME * (costs_s - max(left_s, 0)).clip(0)
+    cycles = costs_s / cycle_s
     nats = np.maximum(left[0] - left[1:], 0) / 2
     return Ratings(
         (1 / loss[1:] - 1 / loss[0]) / (cycles + OVERHEAD_CYCLES) / cycle_s,

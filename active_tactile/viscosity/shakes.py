@@ -16,6 +16,8 @@ SMALLEST_SHAKE_RAD = 0.0012  # The arm's guards need a peak of 1 mrad.
 # In units of the container's middle resonance. Shallow liquid is often best driven off it.
 _SHALLOW_FREQUENCIES = np.array([0.3, 0.5, 0.7, 0.9, 1.1, 1.35, 1.65, 2.0, 2.5])
 _DEEP_STEP_HZ, _DEEP_AMPLITUDE_RAD = 0.25, 0.04  # which the ceiling and the tilt's limit lower
+# Under every resonance a shake may be as hard as the ceiling, and it tells the rigid load's lag.
+_UNDER_ALL_HZ = 1.5
 _SLOW = Shake(0.5, 0.015, 2.0, fade_s=1.0)
 _DEEP_RESTS_S = (0.5, 1.5, 4.0)
 # Duration, rest and fade. A sharp stop lets a thick liquid ring, and a smooth one stirs few others.
@@ -44,7 +46,7 @@ def candidates(band: Band) -> ActionSpace:
         min(1.35 * band.high_hz, MAX_FREQUENCY_HZ),
     )
     ends = np.array(ends_hz) // _DEEP_STEP_HZ
-    frequencies_hz = _DEEP_STEP_HZ * np.arange(ends[0], ends[1] + 1)
+    frequencies_hz = np.union1d(_DEEP_STEP_HZ * np.arange(ends[0], ends[1] + 1), _UNDER_ALL_HZ)
     fast = (
         Shake(frequency_hz, _DEEP_AMPLITUDE_RAD, *timing_s)
         for frequency_hz in frequencies_hz.tolist()

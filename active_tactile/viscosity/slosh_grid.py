@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +15,7 @@ from active_tactile.viscosity.fit.features import RunValues
 from active_tactile.viscosity.fit.unknowns import Band
 from active_tactile.viscosity.physical_model import PhysicalModel
 from active_tactile.viscosity.quantities import WIDTH
-from active_tactile.viscosity.response import Array, Transform
+from active_tactile.viscosity.response import Array, Spectra, Transform
 
 # The liquid's greatest distance below the rocking axis.
 FARTHEST_UPRIGHT_M, FARTHEST_LYING_M = 0.33, 0.1
@@ -25,7 +25,6 @@ _DAMPING_RATIOS = np.array([0.0018, 0.008, 0.016, 0.032, 0.06, 0.1, 0.17, 0.3])
 _WIDEST_HZ = 2.45  # of a deep liquid 15 cm wide
 BESSEL_ROOT = 1.8412  # A deep, round container of radius R has ω² = g times this over R.
 _RESONANCE_STEP = 0.03
-_SOUGHT_CST = 1000.0
 _STEPS_A_CYCLE = 10
 _SURE_STDS = 3.0
 
@@ -37,19 +36,30 @@ class Waves(NamedTuple):
 
     largest: Array
     left: Array  # the largest once the motion is over
-    driven: Array  # the integral during the motion of the square of the part that lags
 
 
 @dataclass(frozen=True, eq=False)
-class SloshGrid:
-    """The arrays broadcast to (distances, decays, resonances)."""
+class Modes:
+    """Slosh modes. The arrays broadcast."""
+
+    decays_per_s: Array
+    resonances_hz: Array
+    masses_kg: Array
+
+    @cached_property
+    def poles(self) -> Spectra:
+        """A mode too thick to ring is taken to ring slowly."""
+        omega = 2 * np.pi * self.resonances_hz
+        ringing = np.sqrt(np.maximum(omega**2 - self.decays_per_s**2, 0.1 * omega**2))
+        return 1j * ringing - self.decays_per_s
+
+
+@dataclass(frozen=True, eq=False)
+class SloshGrid(Modes):
+    """The arrays broadcast to (distances, decays, resonances). The masses are deep liquid's."""
 
     shallow: bool
     distances_m: Array
-    decays_per_s: Array
-    resonances_hz: Array
-    masses_kg: Array  # of a mode that rings so, if its liquid is deep
-    sought: Mask  # the decays of liquids that are thin enough to be looked for
 
     def like(self, run: RunValues) -> Mask:
         """The points that ring as the run does, and their neighbours."""
@@ -105,18 +115,7 @@ def grid_of(model: PhysicalModel) -> SloshGrid:
     decays = _DAMPING_RATIOS[:, None] * omega * (2 if shallow else 1)
     if not shallow:  # A narrower container damps more.
         decays[0] *= (resonances_hz / _WIDEST_HZ).clip(1) ** 1.5
-    observed = model.observation_model
-    poles = observed.expected(np.log10([_SOUGHT_CST]), observed.nodes)
-    decay, resonance = poles.decay[-1, 0], poles.resonance[-1, 0]
-    thick = np.exp(np.interp(np.log(resonances_hz), np.sort(resonance), decay[resonance.argsort()]))
-    return SloshGrid(
-        shallow,
-        distances_m[:, None, None],
-        decays,
-        resonances_hz,
-        masses_kg,
-        (decays < thick) & (resonances_hz > 0.95 * resonances_of(model).low_hz),
-    )
+    return SloshGrid(decays, resonances_hz, masses_kg, shallow, distances_m[:, None, None])
 
 
 @lru_cache(maxsize=1024)
@@ -128,11 +127,4 @@ def _waves(grid: SloshGrid, frequency_hz: float, duration_s: float, fade_s: floa
     resonators = transform.resonator(grid.decays_per_s, 2 * np.pi * grid.resonances_hz)
     tilted, swung = transform.inverse(drives[:, None, None] * resonators)
     waves = np.abs(tilted + (grid.distances_m / g).astype(np.float32)[..., None] * swung)
-    # Off its resonance a slosh moves with the arm, as a rigid load does.
-    lags = np.sin(
-        np.angle(
-            grid.resonances_hz**2 - frequency_hz**2 + 1j * grid.decays_per_s * frequency_hz / np.pi
-        )
-    )
-    driven = step_s * np.square(waves[..., :moving]).sum(axis=-1) * lags**2
-    return Waves(waves.max(axis=-1), waves[..., moving:].max(axis=-1), driven)
+    return Waves(waves.max(axis=-1), waves[..., moving:].max(axis=-1))

@@ -9,9 +9,8 @@ import numpy as np
 from active_tactile.hardware.ceiling import Ceiling
 from active_tactile.hardware.shake import Shake
 from active_tactile.probing.space import ActionSpace
-from active_tactile.viscosity.detection import least_distance_m
+from active_tactile.viscosity.detection import expected_evidence, knows_pose, least_distance_m
 from active_tactile.viscosity.fit.features import RunValues
-from active_tactile.viscosity.response import Array
 from active_tactile.viscosity.shakes import SMALLEST_SHAKE_RAD
 from active_tactile.viscosity.slosh_grid import Mask, SloshGrid
 
@@ -24,18 +23,38 @@ _PASSING_SHARE, _PASSING_RAD = 0.3, 0.015
 # A little liquid in a wide container rings as slowly as a deep one, and is far less visible.
 # It is taken to be this much, or this share of what was weighed.
 _LIGHTEST_KG, _SLOSHING_SHARE = 0.05, 0.4
+# A fit finds about half of a faint slosh's evidence, and noise alone gives it this much.
+_FOUND_SHARE, _NOISE_EVIDENCE = 0.5, 7.0
+_SURE_STDS = 2.5
+# With less evidence, the resonance may be a peak in the noise: solids have given up to 41.
+_SURE_EVIDENCE = 50.0
+# A fit discounts so steady a slosh, which might be a hum, so its evidence says nothing of its size.
+_LIKE_A_TONE_PER_S = 0.3
+# A point of the grid stands for the liquids around it, which may show this many times less.
+_BETWEEN_POINTS = 1.5
 
 
-def still_possible(grid: SloshGrid, run: RunValues, shown: Array, least_ml: float) -> Mask:
-    """`shown` is 1 or more at the points that would surely have shown.
+def still_possible(grid: SloshGrid, run: RunValues, least_ml: float, done: Sequence[Shake]) -> Mask:
+    """The points that would not surely have shown more. Once a slosh is sure, those that ring so.
 
     `least_ml` is what the container was weighed to hold at least, or 0.
     """
-    lightest_kg = max(_LIGHTEST_KG, _SLOSHING_SHARE * least_ml / 1e3)
-    possible = shown * (1 if grid.shallow else np.minimum(lightest_kg / grid.masses_kg, 1) ** 2) < 1
+    far_enough = np.r_[grid.distances_m[1:] > least_distance_m(run), [[[True]]]]
+    if grid.shallow and run.sloshes:  # It is measured, and its evidence shrinks as it steepens.
+        return far_enough & grid.like(run)
+    evidence = expected_evidence(grid, grid.distances_m, run, done)[0] / _BETWEEN_POINTS
+    if not grid.shallow:
+        lightest_kg = max(_LIGHTEST_KG, _SLOSHING_SHARE * least_ml / 1e3)
+        evidence *= knows_pose(run) * np.minimum(lightest_kg / grid.masses_kg, 1) ** 2
+    # The root of a chi-squared scatters by 1 about its expectation.
+    sure = np.sqrt(max(run.slosh_evidence, _NOISE_EVIDENCE) / _FOUND_SHARE) + _SURE_STDS
+    possible = evidence < sure**2
     possible[:, -1] = True
-    possible[:-1] &= grid.distances_m[1:] > least_distance_m(run)
-    return possible & grid.like(run) if run.sloshes else possible
+    if run.sloshes:
+        possible |= grid.like(run) & (grid.decays_per_s < _LIKE_A_TONE_PER_S)
+    if run.slosh_evidence >= _SURE_EVIDENCE:
+        possible &= grid.like(run)
+    return far_enough & possible
 
 
 def safe_shakes(

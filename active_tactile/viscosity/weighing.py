@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,7 +39,7 @@ class Weighing:
     masses_g: Array
     reason: str = ""
 
-    @property
+    @cached_property
     def volumes_ml(self) -> Array:
         """If the contents are a liquid."""
         spread = np.random.default_rng(1).lognormal(0, _DENSITY_SPREAD, len(self.masses_g))
@@ -54,6 +55,9 @@ class Weighing:
         return bool(
             weighed and self.may_be_empty and np.quantile(self.masses_g, 0.975) < _MOST_IF_EMPTY_G
         )
+
+
+NOT_WEIGHED = Weighing(np.empty(0))
 
 
 def contradictions(
@@ -73,7 +77,7 @@ def contradictions(
 def weigh(run: RunValues, known: Mapping[str, float], first_shake_s: float) -> Weighing:
     """`known` may hold KNOWN_NAMES. The run's force is the mean over its first shake and rest."""
     if not run.force_noise_n and _TARE_N[0] not in known:
-        return Weighing(np.empty(0))
+        return NOT_WEIGHED
     if reason := _why_not(run, known):
         return Weighing(np.empty(0), reason)
     added_n = np.array([run.force_x_n, run.force_y_n, run.force_z_n]) - [known[n] for n in _TARE_N]

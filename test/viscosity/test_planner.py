@@ -12,9 +12,10 @@ from active_tactile import meters
 from active_tactile.hardware.ceiling import Ceiling
 from active_tactile.hardware.shake import Shake
 from active_tactile.viscosity import slosh_grid, tilt
-from active_tactile.viscosity.detection import sure_evidence, would_show
+from active_tactile.viscosity.detection import USUAL_WRIST, expected_evidence
 from active_tactile.viscosity.fit.features import RunValues
 from active_tactile.viscosity.fit.unknowns import RigPrior
+from active_tactile.viscosity.physical_model import physical_model
 from active_tactile.viscosity.planner import Guess, covariances
 from active_tactile.viscosity.response import Transform, angles_of
 
@@ -114,9 +115,10 @@ def test_a_rig_that_can_make_no_safe_shake_makes_none():
     assert "tilt the surface" in loop.ending
 
 
-def test_the_evidence_to_expect_is_what_a_rigid_load_leaves_of_the_slosh():
-    shakes = [Shake(3.5, 0.002, 0.5, 1.5, 0.25), Shake(4.25, 0.002, 1, 0.5, 0.25)]
-    decay, hz, mass_kg, distance_m = 3.0, 4.2, 0.022, 0.2
+@pytest.mark.parametrize("decay", [1.5, 3.0, 5.0])
+def test_the_evidence_to_expect_is_what_a_rigid_load_leaves_of_the_slosh(decay):
+    shakes = [Shake(3.5, 0.002, 0.5, 1.5, 0.25), Shake(4.25, 0.002, 1, 0.5, 0.5)]
+    hz, mass_kg, distance_m = 4.2, 0.022, 0.2
     _, angles, wave = wave_of(shakes, decay, hz, distance_m)
     moved = mass_kg * 9.81 * wave / (2 * np.pi * hz) ** 2
     force = np.gradient(np.gradient(moved, STEP_S), STEP_S)
@@ -125,8 +127,22 @@ def test_the_evidence_to_expect_is_what_a_rigid_load_leaves_of_the_slosh():
         rigid.append(np.gradient(rigid[-1], STEP_S) / 25)
     signals = np.c_[force / 0.01, (9.81 * moved + distance_m * force) / 3e-4]
     slow = STEP_S * np.linalg.lstsq(np.transpose(rigid), signals, rcond=None)[1].sum()
-    fast = would_show(NOTHING, shakes, decay, hz, mass_kg, distance_m)
-    assert fast * sure_evidence(NOTHING) == pytest.approx(slow, rel=0.1)
+    mode = slosh_grid.Modes(*np.c_[[decay, hz, mass_kg]])
+    done = expected_evidence(mode, [distance_m], NOTHING, shakes).item()
+    foreseen = expected_evidence(mode, [distance_m], NOTHING, shakes[:1], shakes[1:])[1].item()
+    assert done == pytest.approx(slow, rel=0.1)
+    assert foreseen == pytest.approx(done)
+
+
+@pytest.mark.parametrize(("evidence", "others_remain"), [(35, True), (300, False)])
+def test_a_faint_slosh_may_be_noise_and_a_steady_one_may_be_at_any_distance(
+    evidence, others_remain
+):
+    grid = slosh_grid.grid_of(physical_model(meters.open_container("upright")))
+    run = RunValues(0.1, 3.3, 0.1, 0.002, 0, 1, 0, evidence, 0, *USUAL_WRIST[9:])
+    thinnest = tilt.still_possible(grid, run, 0, [Shake(3.5, 0.002, 0.5, 4, 0.25)])[:, 0]
+    assert thinnest[-1, np.abs(grid.resonances_hz - 3.3).argmin()]
+    assert thinnest[:, -1].any() == others_remain
 
 
 def test_a_shake_tells_most_of_a_thick_liquid_at_its_resonance_and_never_loses_information():
