@@ -11,11 +11,11 @@ from functools import partial
 from statistics import median
 
 import numpy as np
-from active_tactile.msg import Run, ShakeCommand
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
 
 from active_tactile.hardware.shake import ShakeProfile
+from active_tactile.msg import Run, ShakeCommand
 from active_tactile.nodes.arm_shaker import ArmShaker
 from active_tactile.nodes.clients.stack import ISOLATION, open_stack
 from active_tactile.nodes.interfaces import topics

@@ -12,13 +12,13 @@ import os
 from functools import partial
 
 import numpy as np
-from active_tactile.msg import ShakeStatus
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Header
 
 from active_tactile.hardware.shake import ShakeProfile
+from active_tactile.msg import ShakeStatus
 from active_tactile.nodes.belief_estimator import BeliefEstimator
 from active_tactile.nodes.clients.stack import ISOLATION, open_stack
 from active_tactile.nodes.interfaces import topics

@@ -7,8 +7,9 @@ Put your robot's skills into `perform`.
 """
 
 import rclpy
-from active_tactile.srv import TaskFollow
 from rclpy.node import Node
+
+from active_tactile.srv import TaskFollow
 
 PATIENCE_S = 30.0
 

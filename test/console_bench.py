@@ -7,14 +7,14 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from urllib.parse import urlsplit
 
-from active_tactile.action import EstimateViscosity
-from active_tactile.msg import Heartbeat, Run, Tare
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.node import Node
 from rclpy.task import Future
 from std_srvs.srv import Trigger
 
+from active_tactile.action import EstimateViscosity
 from active_tactile.console import pages, server
+from active_tactile.msg import Heartbeat, Run, Tare
 from active_tactile.nodes.bridges import motion
 from active_tactile.nodes.interfaces import task_topics, topics
 from active_tactile.nodes.support.health import BEAT_S, wall_timer

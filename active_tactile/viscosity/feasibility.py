@@ -24,6 +24,9 @@ YARDSTICK_CST, SHAKING_S = 100.0, 6.0
 GOOD_RATIO, LEAST_RATIO = 36.0, 9.0
 # The liquid's depth below the axis and below the sensor, and the steepest tilt of its surface.
 _UPRIGHT, _LYING = (0.25, 0.15, 0.2), (0.0, 0.0, 0.05)
+# An upright run must shake as if its liquid were thin and far from the axis, and much of its wave
+# looks like the hand's own load. With this share left, the verdicts agree with closed loops.
+USABLE_UPRIGHT_SHARE = 0.2
 
 
 @dataclass(frozen=True)

@@ -216,4 +216,4 @@ def test_an_upright_container_needs_the_wrist_joint_and_fast_shakes(
     remedies = [] if prepared else ["`rocking_joint: wrist_2_joint`", "`max_frequency_hz: 4.0`"]
     assert len(problems) == len(remedies), problems
     assert all(remedy in line for remedy, line in zip(remedies, problems, strict=True))
-    assert any("sloshes at 3.8 Hz" in line and line.startswith("ok") for line in found)
+    assert any("sloshes at 3.8 Hz" in line and "intervals will be wide" in line for line in found)

@@ -8,9 +8,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
-from active_tactile.msg import Features, Run
 from playwright.sync_api import expect
 
+from active_tactile.msg import Features, Run
 from active_tactile.nodes.bridges.bridge import STALL_S
 from active_tactile.nodes.interfaces import beliefs, topics
 from active_tactile.probing import Estimate, Quantity, Reading

@@ -4,9 +4,9 @@ from contextlib import ExitStack, closing
 from types import SimpleNamespace
 
 import pytest
-from active_tactile.msg import Run
 from playwright.sync_api import expect
 
+from active_tactile.msg import Run
 from active_tactile.nodes.console import Console, Settings
 from active_tactile.nodes.human_query import HumanQuery
 from browsing import LAPTOP, PHONE, double_press, is_uncovered, step, visiting

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from active_tactile.msg import Features, Information, Run, Shake, TaskModel, TaskRun
 from playwright.sync_api import expect
 
+from active_tactile.msg import Features, Information, Run, Shake, TaskModel, TaskRun
 from active_tactile.nodes.console import Console
 from active_tactile.nodes.interfaces import beliefs, task_topics, topics
 from active_tactile.probing import Estimate, Quantity, Reading

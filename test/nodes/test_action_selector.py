@@ -5,9 +5,9 @@ import threading
 from types import SimpleNamespace
 
 import pytest
-from active_tactile.action import EstimateViscosity
 from rclpy.action import ActionClient
 
+from active_tactile.action import EstimateViscosity
 from active_tactile.errors import InputError, RunError
 from active_tactile.nodes.action_selector import ActionSelector
 from active_tactile.nodes.arm_shaker import ArmShaker

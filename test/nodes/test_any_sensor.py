@@ -3,13 +3,13 @@ from functools import partial
 
 import numpy as np
 import pytest
-from active_tactile.msg import ShakeStatus
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import BatteryState
 
 import stand_ins
 from active_tactile.features.grasp import grasp_traces
+from active_tactile.msg import ShakeStatus
 from active_tactile.nodes.clients.sensor_checks import check_sensor
 from active_tactile.nodes.interfaces import topics
 from active_tactile.nodes.interfaces.message_types import definitions_of, message_class

@@ -4,12 +4,12 @@ from functools import partial
 
 import numpy as np
 import pytest
-from active_tactile.msg import Run, ShakeCommand, ShakeStatus
 from rclpy.node import Node
 
 from active_tactile.errors import InputError
 from active_tactile.hardware.ceiling import Ceiling
 from active_tactile.hardware.shake import Shake, ShakeProfile
+from active_tactile.msg import Run, ShakeCommand, ShakeStatus
 from active_tactile.nodes.arm_shaker import ArmShaker, Settings
 from active_tactile.nodes.clients.stack import open_stack
 from active_tactile.nodes.interfaces import topics

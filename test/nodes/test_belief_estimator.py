@@ -1,8 +1,8 @@
 import pytest
-from active_tactile.msg import Features
 
 from active_tactile.features.grasp import grasp_features
 from active_tactile.inference import load_model
+from active_tactile.msg import Features
 from active_tactile.nodes.belief_estimator import BeliefEstimator
 from active_tactile.nodes.interfaces import topics
 from active_tactile.resources import model_path

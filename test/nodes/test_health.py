@@ -6,12 +6,12 @@ import time
 from contextlib import contextmanager
 from functools import partial
 
-from active_tactile.msg import Heartbeat
 from rclpy.clock import ROSClock
 from rclpy.node import Node
 from rclpy.time import Time
 
 from active_tactile.hardware.load import ThreadLoad
+from active_tactile.msg import Heartbeat
 from active_tactile.nodes.clients.stack import open_stack
 from active_tactile.nodes.interfaces import topics
 from active_tactile.nodes.support import health

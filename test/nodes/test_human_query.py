@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from active_tactile.msg import TaskStep
 from rclpy.node import Node
 from std_msgs.msg import String
 
 from active_tactile.errors import InputError
+from active_tactile.msg import TaskStep
 from active_tactile.nodes.human_query import HumanQuery
 from active_tactile.nodes.interfaces import task_topics
 from active_tactile.tasks.lesson import Lesson

@@ -2,12 +2,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from active_tactile.msg import ShakeStatus
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import JointState
 
 from active_tactile.features.grasp import grasp_features
 from active_tactile.inference import load_model
+from active_tactile.msg import ShakeStatus
 from active_tactile.nodes.interfaces import topics
 from active_tactile.nodes.preprocessor import Preprocessor
 from active_tactile.nodes.sensing.sensor_views import LIVE_SIGNAL, RAW_CHANNEL, BusiestChannel

@@ -4,12 +4,12 @@ import sys
 
 import numpy as np
 import pytest
-from active_tactile.msg import Run
 from rclpy.node import Node
 
 import emulated_hand
 from active_tactile.errors import InputError, RunError
 from active_tactile.hardware.sdh.joint_protocol import JOINTS
+from active_tactile.msg import Run
 from active_tactile.nodes.clients.hand import HandClient
 from active_tactile.nodes.interfaces import hand_topics, topics
 from active_tactile.nodes.sdh_hand import SdhHand

@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+from active_tactile import meters
+from active_tactile.evaluation.simulated import Setting, closed_loop
 from active_tactile.hardware.ceiling import Ceiling
 from active_tactile.hardware.shake import Shake
 from active_tactile.nodes.clients.container_checks import check_feel
@@ -40,16 +42,23 @@ def test_the_slosh_to_expect_is_the_simulators():
 @pytest.mark.parametrize(
     ("wrist", "name", "level"),
     [
-        ("ur5e", "upright:6.4x20", "ok"),
-        ("ur10e", "upright:5x20", "warning"),
+        ("ur5e", "upright:9x20", "ok"),
+        ("ur5e", "upright:6.4x20", "warning"),
+        ("ur10e", "upright:5x20", "problem"),
         ("panda", "upright:11x20", "warning"),
         ("panda", "upright:4x20", "problem"),
     ],
 )
 def test_a_sensor_is_judged_by_its_noise_and_the_container(wrist, name, level):
-    rest = SimulatedGrasp(1, 0, Conditions.holding(name, wrist=wrist)).empty_hand(10, 3)
+    conditions = Conditions.holding(name, wrist=wrist)
+    rest = SimulatedGrasp(1, 0, conditions).empty_hand(10, 3)
     heard = Heard(rest.frame_stamps_ns / 1e9, rest.channels, {}, wrist != "panda", wrist == "panda")
     assert next(check_feel(parse_container(name), Ceiling(), heard)).level == level
+    if wrist != "panda":
+        setting = Setting(conditions=conditions, viscosity_cst=100, fill=0.5, ceiling=FAST)
+        reading = closed_loop(meters.open_container("upright"), setting, 0).readings[-1]
+        low, high = reading.estimates["viscosity_cst"].interval
+        assert level == ("ok" if high / low < 4.5 else "warning" if high > low else "problem")
 
 
 def test_the_pads_say_that_they_may_not_feel_an_upright_container():

@@ -16,6 +16,7 @@ from active_tactile.viscosity.containers import Container
 from active_tactile.viscosity.feasibility import (
     GOOD_RATIO,
     LEAST_RATIO,
+    USABLE_UPRIGHT_SHARE,
     YARDSTICK_CST,
     ExpectedSlosh,
     amplitude_noise,
@@ -70,12 +71,12 @@ def check_feel(container: Container, ceiling: Ceiling, heard: Heard | None) -> I
         text = "it shows no noise at rest, so a dead band may hide the slosh"
         yield Finding("sensor", "warning", text, "turn that off in its driver")
         return
-    ratio = float(
+    ratio = (USABLE_UPRIGHT_SHARE if upright else 1) * float(
         np.linalg.norm(np.divide(signals, noise, np.zeros(len(noise)), where=noise > 1e-9))
     )
     text = (
         f"half full of {YARDSTICK_CST:g} cSt, {container} sloshes at {slosh.resonance_hz:.1f} Hz "
-        f"with {1e3 * signals[-1]:.0f} mN·m, {ratio:.0f} times the noise of a run"
+        f"with up to {1e3 * signals[-1]:.0f} mN·m, and a run would see {ratio:.0f} times its noise"
     )
     if ratio < LEAST_RATIO:
         yield Finding("sensor", "problem", f"{text}, too little for a viscosity", _BETTER)

@@ -65,7 +65,7 @@ def notes(run: RunValues) -> tuple[str, ...]:
         f"a steady tone of {run.tone_hz:.2f} Hz{own} was taken out of the signal": run.tone_hz,
         f"the sensor is about {abs(run.delay_s):.2f} s {side} the arm": abs(run.delay_s) > _LATE_S,
         "the rig is not as the model knows it (friction, play, a filter, a delay or another "
-        "grasp), so the run had to measure it anew": run.opening_gain > _NOTED_GAIN,
+        "grasp), so the run had to measure it anew": run.sloshes and run.opening_gain > _NOTED_GAIN,
         "the run is too short to check the rig, so the result stays wide: make another shake": (
             run.unchecked
         ),
