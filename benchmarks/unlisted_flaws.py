@@ -1,7 +1,7 @@
 """Five flaws that were chosen after the fit was frozen, and without reading it.
 
-python -m benchmarks.unlisted_flaws --lying 30 --upright 20. Each flaw changes the simulator's
-samples. Nothing may be tuned on these: once something is, five others must take their place.
+python -m benchmarks.unlisted_flaws. Each flaw changes the simulator's samples. A flaw that the
+method is changed for is no longer blind, as the tube is not: its results page must say so.
 """
 
 import argparse
@@ -24,7 +24,7 @@ from active_tactile.simulation.rig import Samples, SimulatedGrasp
 from benchmarks.flaws import RIGS, THICKEST_CST, Result, Rig
 from benchmarks.markdown import table
 
-SEED = 70_000
+SEED = 90_000
 LEVER_M = 0.1  # Foreign forces push this far below the load.
 HEADER = ["Runs", "Missed", "By over 2 times", "Flagged", "Median interval"]
 _SIM, _, _UNCALIBRATED = RIGS["lying"]
@@ -168,8 +168,8 @@ def row(results: list[Result]) -> list[object]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--lying", type=int, default=30)
-    parser.add_argument("--upright", type=int, default=20)
+    parser.add_argument("--lying", type=int, default=60)
+    parser.add_argument("--upright", type=int, default=100)
     parser.add_argument("--seed", type=int, default=SEED)
     parser.add_argument("--only", default="", help="the flaws whose names hold this")
     arguments = parser.parse_args()
