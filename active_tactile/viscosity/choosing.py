@@ -1,7 +1,7 @@
 """Which shakes are safe after the run so far, and which of them to make next."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -28,7 +28,7 @@ _RINGING_S = 1.5
 _SMOOTH_FADE_S, _SMOOTH_FADE_CYCLES = 0.5, 0.85
 # A search looks for liquids up to this thick, and one that should give this evidence is taken to be
 # hidden a quarter of the time. Each shake is charged these seconds, since a run has only a few.
-# Halving or doubling any of them changes little.
+# Other values, from half to twice these, did about as well in simulation.
 _SOUGHT_CST, _TELLING_EVIDENCE, _OVERHEAD_S = 700.0, 60.0, 4.0
 _MOST_DEPTH_OVER_WIDTH = 6.0  # A measuring cylinder's is 5.4.
 _SIZE_MARGIN = 1.05  # in resonance, and so a tenth in width
@@ -46,6 +46,7 @@ class Chooser:
     run: RunValues | None = None
     trusted: bool = False
     weighing: Weighing = NOT_WEIGHED
+    possible_before: Mask = field(default_factory=lambda: np.array(True))  # one shake ago
 
     def safe(self, space: ActionSpace, made: Sequence[Shake]) -> ActionSpace:
         if not space.unbounded:  # These were recorded, and will move nothing.
@@ -54,7 +55,7 @@ class Chooser:
         if run and self.trusted and run.sloshes and grid.shallow and len(made) == len(self.done):
             ringing_rad = run.wave_rad  # Steep waves die sooner than linear ones.
         lever_m = abs(run.lever_m) if run and knows_pose(run) else 0.0
-        return safe_shakes(grid, space, made, self._possible, ringing_rad, lever_m)
+        return safe_shakes(grid, space, made, self.possible, ringing_rad, lever_m)
 
     def rate(self, space: ActionSpace) -> tuple[tuple[Shake, ...], policy.Ratings]:
         """The shakes that are safe and give the run what it lacks, and their ratings."""
@@ -115,11 +116,13 @@ class Chooser:
         return (grid.resonances_hz <= highest_hz) | (grid.resonances_hz == grid.resonances_hz[0])
 
     @cached_property
-    def _possible(self) -> Mask:
+    def possible(self) -> Mask:
+        """The points of the model's grid at which the liquid may be."""
         if not (self.run and self.trusted):
             return np.array(True)
         grid = grid_of(self.model)
-        return still_possible(grid, self.run, self._least_ml, self.done) & self._wide_enough()
+        possible = still_possible(grid, self.run, self._least_ml, self.done, self.possible_before)
+        return possible & self._wide_enough()
 
     @cached_property
     def _least_ml(self) -> float:

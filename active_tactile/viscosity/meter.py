@@ -73,11 +73,17 @@ class PhysicalMeter:
         elif not (self._stillness and self._stillness.contents):
             self._stillness = judge_stillness(model, run, self._shakes, self._weighing, self._found)
         self._doubts = causes_of(model, run, self._posterior) or self._contradictions(run)
+        before = self._chooser.possible
         self._chooser = Chooser(model, self._posterior.best, self._fill is not None)
         if not run.is_ring_down:
             done, trusted = tuple(self._shakes), not self._doubts
             self._chooser = replace(
-                self._chooser, done=done, run=run, trusted=trusted, weighing=self._weighing
+                self._chooser,
+                done=done,
+                run=run,
+                trusted=trusted,
+                weighing=self._weighing,
+                possible_before=before,
             )
         vars(self).pop("reading", None)
 

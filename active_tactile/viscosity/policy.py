@@ -20,7 +20,7 @@ from active_tactile.viscosity.response import Array
 ENOUGH_NATS_PER_S = 0.04
 # An upright container's answer is wanted within this time, and each second beyond costs this many
 # more. The arm holds its pose before each fast shake.
-_BUDGET_S, _OVERTIME, _HOLD_S = 10.0, 1.5, 0.2
+_BUDGET_S, _OVERTIME, _HOLD_S = 10.0, 2.5, 0.2
 # Charged to each shake. Without it the greedy choice is always the shortest, which a longer beats.
 # `python -m benchmarks.viscosity tuning` compares other values.
 OVERHEAD_CYCLES = 2.0

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.constants import g
 
 from active_tactile.hardware.ceiling import Ceiling
 from active_tactile.hardware.shake import Shake
 from active_tactile.probing.space import ActionSpace
 from active_tactile.viscosity.detection import expected_evidence, knows_pose, least_distance_m
 from active_tactile.viscosity.fit.features import RunValues
+from active_tactile.viscosity.fit.unknowns import USUAL_LEVER_M
 from active_tactile.viscosity.shakes import SMALLEST_SHAKE_RAD
 from active_tactile.viscosity.slosh_grid import Mask, SloshGrid
 
@@ -27,17 +29,19 @@ _LIGHTEST_KG, _SLOSHING_SHARE = 0.05, 0.4
 _FOUND_SHARE, _NOISE_EVIDENCE = 0.5, 7.0
 _SURE_STDS = 2.5
 # With less evidence, the resonance may be a peak in the noise: solids have given up to 41.
-_SURE_EVIDENCE = 50.0
-# A fit discounts so steady a slosh, which might be a hum, so its evidence says nothing of its size.
-_LIKE_A_TONE_PER_S = 0.3
+_SURE_EVIDENCE = 45.0
+_LIKE_A_TONE_PER_S = 0.3  # as in the fit's summary
 # A point of the grid stands for the liquids around it, which may show this many times less.
 _BETWEEN_POINTS = 1.5
 
 
-def still_possible(grid: SloshGrid, run: RunValues, least_ml: float, done: Sequence[Shake]) -> Mask:
-    """The points that would not surely have shown more. Once a slosh is sure, those that ring so.
+def still_possible(
+    grid: SloshGrid, run: RunValues, least_ml: float, done: Sequence[Shake], before: Mask
+) -> Mask:
+    """The points that would not surely have shown more, and that ring as any slosh found does.
 
-    `least_ml` is what the container was weighed to hold at least, or 0.
+    `least_ml` is what the container was weighed to hold at least, or 0. A faint slosh may be noise,
+    so it leaves all that was possible `before` it.
     """
     far_enough = np.r_[grid.distances_m[1:] > least_distance_m(run), [[[True]]]]
     if grid.shallow and run.sloshes:  # It is measured, and its evidence shrinks as it steepens.
@@ -51,10 +55,17 @@ def still_possible(grid: SloshGrid, run: RunValues, least_ml: float, done: Seque
     possible = evidence < sure**2
     possible[:, -1] = True
     if run.sloshes:
-        possible |= grid.like(run) & (grid.decays_per_s < _LIKE_A_TONE_PER_S)
-    if run.slosh_evidence >= _SURE_EVIDENCE:
-        possible &= grid.like(run)
+        possible = (possible & grid.like(run)) | (before & (run.slosh_evidence < _SURE_EVIDENCE))
+    if not grid.shallow and _rings_steadily(run, done):
+        possible |= grid.like(run)
     return far_enough & possible
+
+
+def _rings_steadily(run: RunValues, done: Sequence[Shake]) -> bool:
+    """A fit discounts such a slosh, which might be a hum. So its wave counts, not its evidence."""
+    felt_rad = run.wave_rad * USUAL_LEVER_M / g * (2 * np.pi * run.resonance_hz) ** 2
+    evidence = (felt_rad / run.noise_rad) ** 2 / 2 * sum(shake.period_s for shake in done)
+    return run.decay_per_s < _LIKE_A_TONE_PER_S and (run.sloshes or evidence > _SURE_EVIDENCE)
 
 
 def safe_shakes(

@@ -94,7 +94,7 @@ def test_unknown_containers_are_named_weighed_and_measured_without_a_steep_wave(
     assert all(each.said in (each.truth, "") for each in judged)
     # A UR5e's wrist cannot rule out a thick liquid in every narrow container.
     assert np.mean([each.said == each.truth for each in judged if each.truth != "still"]) > 0.9
-    assert np.median([each.seconds[-1] for each in trials]) <= 12
+    assert np.median([each.seconds[-1] for each in trials]) <= 11
     assert max(each.grasp.steepest_rad for each in trials) < STEEPEST_RAD
     for name in ("viscosity_cst", "width_cm", "mass_g", "volume_ml"):
         pairs = [pair for each in trials if (pair := each.pair(name))]
@@ -145,6 +145,27 @@ def test_a_weight_that_contradicts_the_slosh_or_the_fill_is_a_cause(width_cm, sa
     causes = contradictions(weighing, width_cm, said_ml)
     assert len(causes) == bool(cause)
     assert cause in "".join(causes)
+
+
+@pytest.mark.parametrize(("grams", "said"), [(150, ""), (1000, "still")])
+def test_a_solid_is_still_if_it_weighs_too_much_for_a_narrow_container(grams, said):
+    def still(seed):
+        bottle = trial(seed, Setting(schedule=lambda _: ())).grasp.draw.bottle
+        density = grams / 1e3 / (bottle.fill * bottle.volume_m3)
+        return trial(seed, Setting(), contents="solid", density=density).said
+
+    assert [still(seed) for seed in (2001, 2002, 2003)] == [said] * 3
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_narrow_far_liquid_that_rings_like_a_hum_stays_flat(seed):
+    losses = {"film_ratio": 0.0005, "eddies_per_rad": 0.0, "contact_friction_rad": 0.0}
+    held = Conditions.holding(f"upright:{4.1 + seed / 5:.1f}x15", below_axis_m=0.35, **losses)
+    setting = Setting(conditions=held, ceiling=CEILING, viscosity_cst=0.6, fill=0.6)
+    grasps = []
+    setting = replace(setting, known=lambda grasp: grasps.append(grasp) or {})
+    closed_loop(meters.open_container("upright"), setting, seed)
+    assert 0.05 < grasps[0].steepest_rad < STEEPEST_RAD
 
 
 def test_a_random_policy_keeps_the_surface_as_flat():

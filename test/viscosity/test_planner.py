@@ -140,7 +140,9 @@ def test_a_faint_slosh_may_be_noise_and_a_steady_one_may_be_at_any_distance(
 ):
     grid = slosh_grid.grid_of(physical_model(meters.open_container("upright")))
     run = RunValues(0.1, 3.3, 0.1, 0.002, 0, 1, 0, evidence, 0, *USUAL_WRIST[9:])
-    thinnest = tilt.still_possible(grid, run, 0, [Shake(3.5, 0.002, 0.5, 4, 0.25)])[:, 0]
+    thinnest = tilt.still_possible(grid, run, 0, [Shake(3.5, 0.002, 0.5, 4, 0.25)], np.array(True))[
+        :, 0
+    ]
     assert thinnest[-1, np.abs(grid.resonances_hz - 3.3).argmin()]
     assert thinnest[:, -1].any() == others_remain
 
