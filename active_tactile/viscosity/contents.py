@@ -16,6 +16,7 @@ from active_tactile.viscosity.physical_model import PhysicalModel
 from active_tactile.viscosity.quantities import WIDTH
 from active_tactile.viscosity.response import Array
 from active_tactile.viscosity.slosh_grid import FARTHEST_LYING_M, FARTHEST_UPRIGHT_M, Modes
+from active_tactile.viscosity.tilt import rings_steadily
 from active_tactile.viscosity.weighing import Weighing
 
 # Contents are still only if, of all liquids up to this viscosity, at most this share would have
@@ -65,6 +66,9 @@ def judge_stillness(
         return Stillness("", cause, long)
     if run.opened and not model.pipeline.band.shallow:
         cause = "nothing sloshes, but the rig's friction, play or filters could hide a thick liquid"
+        return Stillness("", cause, long)
+    if not model.pipeline.band.shallow and rings_steadily(run, shakes):
+        cause = "nothing sloshes for sure, but a thin liquid or a hum rings on: stop any vibration"
         return Stillness("", cause, long)
     hidden = chances_of_hiding(model, run, shakes, weighing, found)
     shown_cst = _TRIED_CST[np.logical_and.accumulate(hidden <= _MOST_HIDDEN_AT_LIMIT)].max(

@@ -56,12 +56,12 @@ def still_possible(
     possible[:, -1] = True
     if run.sloshes:
         possible = (possible & grid.like(run)) | (before & (run.slosh_evidence < _SURE_EVIDENCE))
-    if not grid.shallow and _rings_steadily(run, done):
+    if not grid.shallow and rings_steadily(run, done):
         possible |= grid.like(run)
     return far_enough & possible
 
 
-def _rings_steadily(run: RunValues, done: Sequence[Shake]) -> bool:
+def rings_steadily(run: RunValues, done: Sequence[Shake]) -> bool:
     """A fit discounts such a slosh, which might be a hum. So its wave counts, not its evidence."""
     felt_rad = run.wave_rad * USUAL_LEVER_M / g * (2 * np.pi * run.resonance_hz) ** 2
     evidence = (felt_rad / run.noise_rad) ** 2 / 2 * sum(shake.period_s for shake in done)
