@@ -21,7 +21,7 @@ from active_tactile.viscosity.weighing import Weighing
 
 # Contents are still only if, of all liquids up to this viscosity, at most this share would have
 # shown as little as the run did. They are log-uniform from 1 cSt, in any likely size and place.
-STILL_UP_TO_CST, _MOST_HIDDEN = 500.0, 0.002
+STILL_UP_TO_CST, _MOST_HIDDEN = 500.0, 0.001
 _MOST_HIDDEN_AT_LIMIT = 0.05  # of the liquids at the viscosity that is stated
 _TRIED_CST = np.array([1, 3, 10, 30, 60, 100, 150, 200, 300, 400, 500, 700, 1000, 1500, 2000, 3000])
 _SIZES, _DISTANCES = 24, 6
