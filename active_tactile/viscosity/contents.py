@@ -12,6 +12,7 @@ from active_tactile.hardware.shake import Shake
 from active_tactile.probing.reading import Contents
 from active_tactile.viscosity.detection import expected_evidence, knows_pose, least_distance_m
 from active_tactile.viscosity.fit.features import RunValues
+from active_tactile.viscosity.observation_model import FILLS
 from active_tactile.viscosity.physical_model import PhysicalModel
 from active_tactile.viscosity.quantities import WIDTH
 from active_tactile.viscosity.response import Array
@@ -30,6 +31,7 @@ _SIZES, _DISTANCES = 24, 6
 _FOUND_SHARE, _NOISE_EVIDENCE, _SCATTER = 0.6, 3.0, 1.2
 # Log-normal. 95% lie between a wide jar's 0.6 and a full wine bottle's 3.3.
 _DEPTH_OVER_WIDTH, _DEPTH_SPREAD = 1.4, 0.44
+_SPOONFULS_ML = 50.0  # A deep liquid in the narrowest container.
 _LEVEL = 0.5  # An axis within 30° of the vertical mostly spins the container.
 # The rocking's pull and its tilt cancel at g/ω², under 4 cm below the axis for any deep liquid.
 _NEAR_AXIS_M = 0.08
@@ -57,7 +59,11 @@ def judge_stillness(
 ) -> Stillness:
     """Of a run in which nothing sloshes. `found` is the most evidence that a fit of it has had."""
     if weighing.is_empty:
-        return Stillness("empty", "nothing sloshes, and nothing but the container is weighed", True)
+        most_g = np.quantile(weighing.masses_g, 0.975)
+        cause = f"nothing sloshes, and at most {most_g:.0f} g are weighed beside the container"
+        return Stillness("empty", cause, True)
+    if len(weighing.volumes_ml) and np.quantile(weighing.volumes_ml, 0.975) < _least_ml(model):
+        return Stillness("", "nothing sloshes, but so little liquid would not have shown", True)
     if obstacle := _obstacle(model, run):
         return Stillness("", f"nothing sloshes, but {obstacle}", True)
     long = sum(shake.period_s for shake in shakes) > PATIENCE_S
@@ -75,7 +81,7 @@ def judge_stillness(
         initial=0
     )
     if hidden @ viscosity_shares(STILL_UP_TO_CST) <= _MOST_HIDDEN:
-        empty = "empty, " if weighing.may_be_empty else ""
+        empty = "empty or nearly so, " if weighing.may_be_empty else ""
         cause = (
             f"nothing sloshes, though a liquid of up to {shown_cst:g} cSt would have shown: the "
             f"container may be {empty}brimful, or hold a solid, grains or a paste"
@@ -83,12 +89,20 @@ def judge_stillness(
         if model.pipeline.band.shallow:
             cause += ", or be another than the model's"
         return Stillness("still", cause, True)
-    liquid = f"a liquid of over {shown_cst:g} cSt" if shown_cst else "even a thin liquid"
+    hidden_by = "narrow or shallow" if model.observation_model.second == WIDTH else "shallow"
+    liquid = (
+        f"a {hidden_by} liquid, or one of over {shown_cst:g} cSt," if shown_cst else "any liquid"
+    )
     remedy = "hold it farther below the sensor, or use a quieter one"
     if model.observation_model.second == WIDTH:
-        liquid, remedy = f"{liquid} in a narrow container", f"name its size, {remedy}"
+        remedy = f"name its size, {remedy}"
     cause = f"nothing sloshes, but {liquid} could have stayed unseen: {remedy}"
     return Stillness("", cause, long)
+
+
+def _least_ml(model: PhysicalModel) -> float:
+    """That the model has a slosh for."""
+    return max(1e6 * FILLS[0] * (model.volume_m3 or 0), _SPOONFULS_ML)
 
 
 def _obstacle(model: PhysicalModel, run: RunValues) -> str:
@@ -121,12 +135,15 @@ def chances_of_hiding(
 
 
 def possible_liquids(model: PhysicalModel, run: RunValues, weighing: Weighing) -> Liquids:
-    """Any fill is as likely; or any width that could hold what was weighed."""
+    """Of the fills, or the widths, that could hold what was weighed."""
     seconds, modes = _modes_of(model)
     chances = np.ones(_SIZES)
-    if model.observation_model.second == WIDTH and len(volumes_ml := weighing.volumes_ml):
+    if len(volumes_ml := weighing.volumes_ml):
         volumes_ml = np.quantile(volumes_ml, np.linspace(0.05, 0.95, 10)).clip(1)[:, None]
-        apart = np.log(volumes_ml / (np.pi / 4 * seconds**3 * _DEPTH_OVER_WIDTH)) / _DEPTH_SPREAD
+        usual_ml = np.pi / 4 * seconds**3 * _DEPTH_OVER_WIDTH
+        if model.observation_model.second != WIDTH:
+            usual_ml = 1e6 * seconds * model.volume_m3 if model.volume_m3 else 1 + 0 * seconds
+        apart = np.log(volumes_ml / usual_ml) / _DEPTH_SPREAD
         chances = softmax(-(apart**2) / 2, axis=1).sum(axis=0)
     nearest_m = np.maximum(
         abs(run.lever_m) * knows_pose(run) - _rise_m(model, run, weighing, seconds), 0
@@ -146,7 +163,10 @@ def viscosity_shares(thickest_cst: float) -> Array:
 @lru_cache(maxsize=16)
 def _modes_of(model: PhysicalModel) -> tuple[Array, Modes]:
     """The likely fills, or widths in cm, and their modes on a wall that damps the most."""
-    seconds = np.geomspace(*model.observation_model.likely, _SIZES)
+    low, high = model.observation_model.likely
+    # A wide, shallow liquid rings so slowly that the rocking's pull and its tilt may cancel.
+    shallowest = model.volume_m3 and not model.pipeline.band.shallow
+    seconds = np.geomspace(FILLS[0] if shallowest else low, high, _SIZES)
     expected = model.observation_model.expected(np.log10(_TRIED_CST), seconds)
     decays, resonances_hz = np.exp(expected.decay[-1]), np.exp(expected.resonance[-1])
     # Less of a thick liquid rings, by the Navier-Stokes equations (`benchmarks.upright_liquid`).

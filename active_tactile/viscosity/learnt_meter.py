@@ -8,12 +8,17 @@ from active_tactile.inference import Model
 from active_tactile.inference.belief import Marginal, cell_widths
 from active_tactile.probing import Estimate, Reading
 from active_tactile.probing.estimator_meter import EstimatorMeter
+from active_tactile.probing.stored import pipeline_of
 from active_tactile.viscosity.quantities import FILL, VISCOSITY
 
 # In log10 cSt: how far such a model is misled by a fill or a bottle that differs too little to be
 # flagged. See benchmarks/results/viscosity.md.
 UNKNOWN_FILL_STD = 0.35
 _SAME_FILL = 0.01
+_OVERCONFIDENT = (
+    "do not rely on this interval: with the paper's features, under half of simulated runs hold "
+    "the truth"
+)
 
 
 class LearntMeter(EstimatorMeter):
@@ -22,6 +27,7 @@ class LearntMeter(EstimatorMeter):
     ) -> None:
         super().__init__(model, method, policy, seed, None, [VISCOSITY])
         self._known_fill, self._trained_fill = known_fill, model.metadata.get(FILL.name)
+        self._notes = (_OVERCONFIDENT,) if pipeline_of(model).kind == "paper" else ()
 
     def _read(self) -> Reading:
         reading, known, trained = super()._read(), self._known_fill, self._trained_fill
@@ -37,7 +43,7 @@ class LearntMeter(EstimatorMeter):
             cause = f"the model knows only a fill of {trained:g}"
             estimates[VISCOSITY.name] = _widened(own)
             return replace(reading, estimates=estimates, causes=(*reading.causes, cause))
-        return replace(reading, estimates=estimates)
+        return replace(reading, estimates=estimates, notes=self._notes)
 
 
 def _widened(estimate: Estimate) -> Estimate:

@@ -96,7 +96,7 @@ class PhysicalMeter:
             contents = "" if doubts else still.contents
         else:
             found = estimates.of_liquid(model, run, posterior, self._weighed_fill(), bool(doubts))
-            contents = "liquid" if run and not doubts else ""
+            contents = "liquid" if run and not (doubts or run.unchecked) else ""
         if self._fill is not None:
             found.insert(1, Estimate.known(FILL, self._fill))
         found += estimates.of_amount(self._weighing, contents)

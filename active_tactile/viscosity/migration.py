@@ -23,7 +23,7 @@ _SLOW_CREEP_S = 4.0
 # It learnt no depth, but how near a large wave comes to a sawtooth, as only very shallow ones do.
 # A full sawtooth moves these unknowns so far: `train` finds that on the first release's bags.
 _AT_SAWTOOTH = {"log_depth": -1.1, "steepening": -0.45, "lever_s2": -0.003}
-_WAVE_SPREAD = 0.3
+_WAVE_SPREADS = (0.3, 0.08)  # Smooth waves say less of these than a sawtooth does.
 # Unknowns of the one fit that it did not have. Their effects are in what it learnt of the decay.
 _LACKED = (
     "narrow_hysteresis",
@@ -87,12 +87,13 @@ def _as_physical(model: Model) -> Model:
 def _rig(learnt: Mapping[str, float]) -> dict[str, tuple[float, float]]:
     """What it learnt of the sensor and the waves, as the fit's unknowns."""
     sawtooth = min(max(learnt["steepness"], 0), 1)
+    spread = float(np.interp(sawtooth, (0, 1), _WAVE_SPREADS))
     waves = {
-        name: (UNKNOWNS[name].mean + sawtooth * step, min(UNKNOWNS[name].spread, _WAVE_SPREAD))
+        name: (UNKNOWNS[name].mean + sawtooth * step, min(UNKNOWNS[name].spread, spread))
         for name, step in _AT_SAWTOOTH.items()
     }
     # Its eddies are the fit's bores, of which a cycle feels 8/3π.
-    waves["bores_per_s_rad"] = learnt["eddies_per_rad_s"] * 3 * np.pi / 8, _WAVE_SPREAD
+    waves["bores_per_s_rad"] = learnt["eddies_per_rad_s"] * 3 * np.pi / 8, spread
     means = {
         "delay_s": learnt["delay_s"],
         "hysteresis": learnt["hysteresis"],

@@ -171,3 +171,11 @@ def test_a_narrow_far_liquid_that_rings_like_a_hum_stays_flat(seed):
 def test_a_random_policy_keeps_the_surface_as_flat():
     trials = [trial(seed, replace(Setting(), policy="random")) for seed in range(6)]
     assert max(each.grasp.steepest_rad for each in trials) < STEEPEST_RAD
+
+
+@pytest.mark.parametrize(("name", "seed"), [("box:15x15x10", 0), ("upright:15x11", 3)])
+def test_a_shallow_liquid_that_the_rocking_hardly_drives_is_not_still(name, seed):
+    setting = Setting(
+        conditions=Conditions.holding(name), viscosity_cst=10, fill=0.1, ceiling=CEILING
+    )
+    assert closed_loop(meters.open_container(name), setting, seed).readings[-1].contents != "still"

@@ -67,7 +67,7 @@ def notes(run: RunValues) -> tuple[str, ...]:
         "the rig is not as the model knows it (friction, play, a filter, a delay or another "
         "grasp), so the run had to measure it anew": run.sloshes and run.opening_gain > _NOTED_GAIN,
         "the run is too short to check the rig, so the result stays wide: make another shake": (
-            run.unchecked
+            run.sloshes and run.unchecked
         ),
     }
     return tuple(note for note, holds in found.items() if holds)
