@@ -59,7 +59,9 @@ def judge_stillness(
     if weighing.is_empty:
         return Stillness("empty", "nothing sloshes, and nothing but the container is weighed", True)
     if obstacle := _obstacle(model, run):
-        return Stillness("", f"nothing sloshes, but {obstacle}", True)
+        # In a poor pose, two shakes after the opening and the slow one may still show a liquid.
+        settled = not knows_pose(run) or len(shakes) >= 4
+        return Stillness("", f"nothing sloshes, but {obstacle}", settled)
     long = sum(shake.period_s for shake in shakes) > PATIENCE_S
     if run.force_noise_n and not knows_pose(run):
         cause = "nothing sloshes, but only a slow shake would show whether a liquid was driven"
