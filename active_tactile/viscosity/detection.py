@@ -7,16 +7,16 @@ The pauses between shakes are not known, so their waves add in power.
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy.constants import g
 from scipy.integrate import trapezoid
 
 from active_tactile.hardware.shake import Shake
 from active_tactile.viscosity.fit.features import RunValues
-from active_tactile.viscosity.response import Array, Spectra
+from active_tactile.viscosity.response import Array
 from active_tactile.viscosity.slosh_grid import Modes
 
 _MOST_LEVEL_STD = 0.2
@@ -38,10 +38,10 @@ USUAL_WRIST = RunValues(*[0.0] * 9)._replace(
 class _Sums(NamedTuple):
     """Integrals over time. r holds the series that span a rigid load with a delay and a spring."""
 
-    power: Array  # of |z|², for each mode
-    square: Spectra  # of z²
-    across: Spectra  # of zr
-    rigid: Array  # of rrᵀ
+    power: NDArray[Any]  # of |z|², for each mode
+    square: NDArray[Any]  # of z²
+    across: NDArray[Any]  # of zr
+    rigid: NDArray[Any]  # of rrᵀ
 
 
 def knows_pose(run: RunValues) -> bool:
@@ -67,7 +67,7 @@ def expected_evidence(
     """
     done = done[-round(run.window_shakes) :]  # Each fit window's evidence stands alone.
     poles, omega = modes.poles, 2 * np.pi * modes.resonances_hz
-    sums, ringing = _Sums(*(0 * each for each in _unit_shake(modes, 1, 1, 1, 0.5)[0])), 0.0
+    sums, ringing = _Sums(*(0 * each for each in _unit_shake(modes, 1, 1, 1, 0.5)[0])), np.zeros(1)
     for shake in done:
         sums, ringing = _after(modes, sums, ringing, shake)
     options = [sums, *(_after(modes, sums, ringing, shake)[0] for shake in candidates)]
@@ -88,7 +88,7 @@ def expected_evidence(
     return evidence.clip(0) / 2
 
 
-def _after(modes: Modes, sums: _Sums, ringing: ArrayLike, shake: Shake) -> tuple[_Sums, Array]:
+def _after(modes: Modes, sums: _Sums, ringing: Array, shake: Shake) -> tuple[_Sums, Array]:
     """The sums and the |z|² that is left, one shake later."""
     timing_s = shake.duration_s, shake.rest_s, shake.fade_s
     own, left = _unit_shake(modes, round(shake.frequency_hz, 2), *timing_s)

@@ -15,7 +15,7 @@ from active_tactile.viscosity.fit.features import RunValues
 from active_tactile.viscosity.fit.unknowns import Band
 from active_tactile.viscosity.physical_model import PhysicalModel
 from active_tactile.viscosity.quantities import WIDTH
-from active_tactile.viscosity.response import Array, Spectra, Transform
+from active_tactile.viscosity.response import Array, Transform
 
 # The liquid's greatest distance below the rocking axis.
 FARTHEST_UPRIGHT_M, FARTHEST_LYING_M = 0.33, 0.1
@@ -47,7 +47,7 @@ class Modes:
     masses_kg: Array
 
     @cached_property
-    def poles(self) -> Spectra:
+    def poles(self) -> NDArray[np.complex128]:
         """A mode too thick to ring is taken to ring slowly."""
         omega = 2 * np.pi * self.resonances_hz
         ringing = np.sqrt(np.maximum(omega**2 - self.decays_per_s**2, 0.1 * omega**2))
