@@ -65,7 +65,9 @@ def judge_stillness(
     if len(weighing.volumes_ml) and np.quantile(weighing.volumes_ml, 0.975) < _least_ml(model):
         return Stillness("", "nothing sloshes, but so little liquid would not have shown", True)
     if obstacle := _obstacle(model, run):
-        return Stillness("", f"nothing sloshes, but {obstacle}", True)
+        # In a poor pose, two shakes after the opening and the slow one may still show a liquid.
+        settled = not knows_pose(run) or len(shakes) >= 4
+        return Stillness("", f"nothing sloshes, but {obstacle}", settled)
     long = sum(shake.period_s for shake in shakes) > PATIENCE_S
     if run.force_noise_n and not knows_pose(run):
         cause = "nothing sloshes, but only a slow shake would show whether a liquid was driven"
