@@ -13,15 +13,15 @@ MAKEFLAGS += --no-print-directory
 demo: .venv/.ros
 	@$(BIN)/active-tactile demo $(ARGS)
 
-# Tests that run in real time mostly wait, so the others use the cores while they are idle.
+# One after the other, since the tests that run in real time need a core at once.
 test: .venv/.test
-	$(if $(ARGS),$(BIN)/pytest $(ARGS),@$(MAKE) --jobs 2 --keep-going --output-sync test-realtime test-rest)
+	$(if $(ARGS),$(BIN)/pytest $(ARGS),@$(MAKE) --keep-going test-rest test-realtime)
 
 test-realtime: .venv/.test
 	$(BIN)/pytest $(IN_PARALLEL) -m 'realtime and not gazebo and not load'
 
 test-rest: .venv/.test
-	chrt --idle 0 $(BIN)/pytest $(IN_PARALLEL) -m 'not realtime and not gazebo and not load'
+	$(BIN)/pytest $(IN_PARALLEL) -m 'not realtime and not gazebo and not load'
 
 # Takes over an hour. The two hosts need root, iproute2, nftables and faketime.
 test-load: .venv/.test

@@ -173,9 +173,11 @@ def test_a_random_policy_keeps_the_surface_as_flat():
     assert max(each.grasp.steepest_rad for each in trials) < STEEPEST_RAD
 
 
-@pytest.mark.parametrize(("name", "seed"), [("box:15x15x10", 0), ("upright:15x11", 3)])
-def test_a_shallow_liquid_that_the_rocking_hardly_drives_is_not_still(name, seed):
+@pytest.mark.parametrize(
+    ("name", "cst", "seed"), [("box:15x15x10", 100, 2), ("upright:15x11", 1, 4)]
+)
+def test_a_shallow_liquid_that_the_rocking_hardly_drives_is_not_still(name, cst, seed):
     setting = Setting(
-        conditions=Conditions.holding(name), viscosity_cst=10, fill=0.1, ceiling=CEILING
+        conditions=Conditions.holding(name), viscosity_cst=cst, fill=0.1, ceiling=CEILING
     )
     assert closed_loop(meters.open_container(name), setting, seed).readings[-1].contents != "still"
