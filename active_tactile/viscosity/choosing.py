@@ -101,7 +101,9 @@ class Chooser:
             and self.done[-1].frequency_hz > SLOW_HZ
         ):
             return lambda shake: shake.frequency_hz < SLOW_HZ
-        return lambda s: s.fade_s >= min(_SMOOTH_FADE_S, _SMOOTH_FADE_CYCLES / s.frequency_hz)
+        return lambda s: (
+            s.fade_s >= _SMOOTH_FADE_S or s.fade_s * s.frequency_hz >= _SMOOTH_FADE_CYCLES
+        )
 
     def _wide_enough(self) -> Mask:
         """The resonances that the container's name and the weighed amount leave open.
