@@ -54,7 +54,9 @@ FLAWS: dict[str, Callable[[np.random.Generator], Changes]] = {
     "None": lambda _: {},
     **{name: lambda _, of=of: of(1.0) for name, of in MODELLED.items()},
     "Three of those, of random sizes": _three,
-    "Foam's 0.3 /s, at a known fill": lambda _: {"foam_per_s": 0.3},
+    "None, at a known size and fill": lambda _: {"known": True},
+    "Foam's 0.3 /s, at a known size and fill": lambda _: {"foam_per_s": 0.3, "known": True},
+    "Foam's 0.3 /s": lambda _: {"foam_per_s": 0.3},
     "A lag of 0.5 to 2 s": lambda rng: {"tactile_delay_s": rng.uniform(0.5, 2)},
     "Other channels": lambda rng: {"channel_order": rng.permutation(6)},
     "A second knock": lambda rng: {"knock_rad": 0.05, "knock_at_s": rng.uniform(2, 8)},
@@ -109,7 +111,8 @@ class Result(NamedTuple):
 def run(rig: Rig, flaw: str, seed: int) -> Result:
     rng = np.random.default_rng([seed, 21])
     viscosity_cst, sound = THICKEST_CST ** rng.random(), rig.conditions(rng)
-    changes, known = FLAWS[flaw](rng), {}
+    changes = FLAWS[flaw](rng)
+    known = changes.pop("known", False)
     if "below_axis_m" in changes:
         changes["below_axis_m"] += sound.below_axis_m
     if "channel_order" in changes:
@@ -118,15 +121,15 @@ def run(rig: Rig, flaw: str, seed: int) -> Result:
     setting = Setting(
         Limits(seconds=rig.seconds), replace(sound, **changes), viscosity_cst=viscosity_cst
     )
-    if "foam_per_s" in changes:  # A known fill vouches for the bottle's size too.
+    model = rig.model()
+    if known:  # A known fill vouches for the bottle's size too.
         bottle = Conditions().bottle if sound.grasp == "side" else sound.bottle
         conditions = replace(sound, bottle=bottle, **changes)
-        known = (lambda grasp: {"fill": grasp.draw.fill}) if sound.grasp == "side" else {}
-        setting = replace(setting, conditions=conditions, known=known)
-    model = rig.model()
+        setting = replace(setting, conditions=conditions, known=lambda one: {"fill": one.draw.fill})
     if "contents" in changes:  # Only a named container can tell, and any viscosity is a miss.
         viscosity_cst = math.nan
-        model = model if sound.grasp == "side" else meters.open_container(str(sound.bottle))
+    if (known or "contents" in changes) and sound.grasp != "side":
+        model = meters.open_container(str(sound.bottle))
     found = closed_loop(model, setting, seed)
     reading, fit = found.readings[-1], RunValues(*found.values[-1]) if found.values else None
     estimate, causes = reading.estimates["viscosity_cst"], reading.causes

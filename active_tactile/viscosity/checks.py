@@ -100,7 +100,7 @@ def _too_heavy(model: PhysicalModel, run: RunValues, posterior: Posterior) -> bo
         return False
     unknown = _LONGEST_CARTON * model.mode_at(posterior.best[1]).mass_kg
     most_kg = _HEAVIEST * np.max(model.modes.mass_kg) if model.volume_m3 else unknown
-    return bool(run.slosh_n_per_rad > g * most_kg)
+    return bool(run.least_slosh_n_per_rad > g * most_kg)
 
 
 def _at_an_end(model: PhysicalModel, posterior: Posterior) -> bool:

@@ -120,7 +120,7 @@ def _why_impossible(run: RunValues, totals_g: Array, masses_g: Array) -> str:
     remedy = "check `--empty-g`, and tare with an empty hand"
     if masses_g.max() < 0:
         return f"{added}, less than the container: {remedy}"
-    sloshing_g = _SURELY_SLOSHING * 1000 / g * run.slosh_n_per_rad
+    sloshing_g = _SURELY_SLOSHING * 1000 / g * run.least_slosh_n_per_rad
     if run.sloshes and np.quantile(masses_g, 0.975) < sloshing_g:
         return f"{added}, less than the container and what sloshes in it: {remedy}"
     return ""

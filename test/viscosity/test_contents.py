@@ -11,6 +11,7 @@ from active_tactile.simulation.conditions import Conditions
 from active_tactile.viscosity.fit.features import RunValues
 from active_tactile.viscosity.tilt import STEEPEST_RAD
 from active_tactile.viscosity.weighing import contradictions, weigh
+from benchmarks import flaws
 from benchmarks.containers import CEILING, trial
 
 BIAS_N = np.array([3.0, -1.0, 20.0])
@@ -181,3 +182,9 @@ def test_a_shallow_liquid_that_the_rocking_hardly_drives_is_not_still(name, cst,
         conditions=Conditions.holding(name), viscosity_cst=cst, fill=0.1, ceiling=CEILING
     )
     assert closed_loop(meters.open_container(name), setting, seed).readings[-1].contents != "still"
+
+
+@pytest.mark.parametrize("seed", [1, 25, 57])
+def test_a_thick_liquid_whose_force_is_noisy_is_not_taken_for_a_swaying_solid(seed):
+    result = flaws.run(flaws.RIGS["upright"][0], "None, at a known size and fill", seed)
+    assert not result.causes and not result.misses()

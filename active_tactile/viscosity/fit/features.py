@@ -63,6 +63,7 @@ class RunValues(NamedTuple):
     second_resonance: float = 0.0  # what one would explain beside a deep liquid's, in chi-squared
     slosh_arm_m: float = 0.0  # with a wrench: the free slosh's torque over its force
     opening_gain: float = 0.0  # how much better an open rig fitted, in chi-squared
+    slosh_std_n_per_rad: float = 0.0  # with a wrench: the noise in `slosh_n_per_rad`
 
     @property
     def is_ring_down(self) -> bool:
@@ -78,6 +79,11 @@ class RunValues(NamedTuple):
     def sloshes_clearly(self) -> bool:
         """So that no other resonance could fit as well."""
         return self.slosh_evidence >= _CLEAR_EVIDENCE
+
+    @property
+    def least_slosh_n_per_rad(self) -> float:
+        """The lower end of its 95% interval. A torque may show a slosh whose force is noise."""
+        return self.slosh_n_per_rad - 1.96 * self.slosh_std_n_per_rad
 
 
 @dataclass(frozen=True, eq=False)

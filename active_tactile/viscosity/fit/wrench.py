@@ -60,6 +60,7 @@ def loads(solution: Solution, wrench: Array) -> dict[str, float]:
     noise = np.abs(np.diff(left, 3)).mean(axis=1) * np.sqrt(np.pi / 2 / 20)
     noise *= np.sqrt(np.mean(solution.noise**2)) / solution.white  # A misfit hides slosh as well.
     force_noise = float(np.sqrt(np.mean(noise[:3] ** 2)))
+    stds = force_noise * np.sqrt(np.diag(covariance)) / sizes
     (swing, push, slosh), turning = weights[:, :3], weights[1, 3:]
     first = window.shake_of_frame == 0
     rocked = np.array([moved[0], moved[2]])[:, first].mean(axis=1)
@@ -74,10 +75,11 @@ def loads(solution: Solution, wrench: Array) -> dict[str, float]:
         "force_noise_n": force_noise * np.sqrt(window.interval_s),
         "torque_noise_nm": np.sqrt(axis @ noise[3:] ** 2 * window.interval_s),
         "level": np.linalg.norm(swing) / weight,
-        "level_std": min(force_noise * np.sqrt(covariance[0, 0]) / sizes[0] / weight, 1.0),
+        "level_std": min(stds[0] / weight, 1.0),
         "lever_m": lever_m,
         "sensor_m": lever_m - above_m,
         "slosh_n_per_rad": float(np.linalg.norm(slosh)),
+        "slosh_std_n_per_rad": stds[2],
         "slosh_arm_m": np.linalg.norm(np.cross(slosh, weights[2, 3:])) / (slosh @ slosh + 1e-30),
     }
 
