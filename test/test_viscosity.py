@@ -152,7 +152,16 @@ def test_a_program_that_speaks_only_of_frequencies_still_runs():
     assert meter.reading.viscosity_cst == pytest.approx(60, rel=0.3)
 
 
-def test_a_model_of_format_version_1_becomes_a_physical_one_and_reads_its_bag_as_it_did():
+def test_a_model_of_format_version_1_reads_its_bag_of_one_shake_rightly_but_stays_wide():
+    meter = Viscometer(load_model(FIXTURES / "viscosity-model-v1.npz"), known={"fill": 0.5})
+    (trace,) = grasp_traces(*read_grasps([FIXTURES / "bag_v1"]))
+    meter.update(trace.frequency_hz, meter.pipeline.extract(trace))
+    assert meter.reading.viscosity_cst == pytest.approx(140, rel=0.1)
+    assert meter.reading.interval_cst[0] < 1 and meter.reading.interval_cst[1] > 3000
+    assert "too short to check the rig" in meter.reading.notes[0]
+
+
+def test_a_model_of_format_version_1_is_about_as_sure_as_it_was_once_a_run_is_checked():
     model = load_model(FIXTURES / "viscosity-model-v1.npz")
     (trace,) = grasp_traces(*read_grasps([FIXTURES / "bag_v1"]))
     for known in ({"fill": 0.5}, None):

@@ -90,8 +90,10 @@ def test_a_node_that_computes_is_heard_until_it_is_named_as_stuck(stack, namespa
 def test_a_node_that_is_blocked_falls_silent(stack, namespace):
     probe = Probe(stack, topics.HEARTBEAT)
     with worker_that(namespace, threading.Event.wait):
+        blocked_s = time.monotonic()
         stack.spin_until(lambda: False, 1.5)
-        assert len(probe.heard(topics.HEARTBEAT)) <= 2
+        # The thread that stands in may still answer for the work just before the block.
+        assert sum(beat.clock_s > blocked_s for beat in probe.heard(topics.HEARTBEAT)) <= 1
 
 
 def test_a_failure_names_the_load_when_the_node_has_waited_for_a_core(stack):

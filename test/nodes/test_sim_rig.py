@@ -38,6 +38,7 @@ def test_one_stack_holds_nothing_then_a_bottle_then_a_carton(namespace, tmp_path
     for result, mass_g in [(bottle, 386), (carton, 630)]:
         assert result["interval_mass_g"][0] < mass_g < result["interval_mass_g"][1]
         assert result["mass_g"] == pytest.approx(mass_g, rel=0.15)
+    assert carton["resonance_hz"] == pytest.approx(3.34, rel=0.07)  # √(πg / 7 cm) / 2π
     labels = [grasp.labels["bottle"] for grasp in read_grasps([tmp_path / "bag"])]
     assert labels == ["upright:6.4x20", "box:7x7.5x20"]
 
