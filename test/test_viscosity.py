@@ -141,6 +141,12 @@ def test_the_papers_methods_are_refused_with_a_physical_model(method):
         Viscometer(MODEL, method)
 
 
+@pytest.mark.parametrize("known", [{}, {"fill": 0.5}, {"fill": 0.7}])
+def test_the_papers_model_says_that_it_is_overconfident_whatever_is_known(known):
+    meter = Viscometer(load_model(model_path("paper")), "gaussian", known=known)
+    assert "do not rely on this interval" in meter.reading.notes[-1]
+
+
 def test_a_program_that_speaks_only_of_frequencies_still_runs():
     meter, grasp, frequency_hz = Viscometer(MODEL), SimulatedGrasp(60, 0), 0.5
     features = GraspFeatures(meter.pipeline)

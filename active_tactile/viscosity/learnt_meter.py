@@ -16,7 +16,7 @@ from active_tactile.viscosity.quantities import FILL, VISCOSITY
 UNKNOWN_FILL_STD = 0.35
 _SAME_FILL = 0.01
 _OVERCONFIDENT = (
-    "do not rely on this interval: with the paper's features, under half of simulated runs hold "
+    "do not rely on this interval: with the paper's features, about half of simulated runs miss "
     "the truth"
 )
 
@@ -30,7 +30,11 @@ class LearntMeter(EstimatorMeter):
         self._notes = (_OVERCONFIDENT,) if pipeline_of(model).kind == "paper" else ()
 
     def _read(self) -> Reading:
-        reading, known, trained = super()._read(), self._known_fill, self._trained_fill
+        reading = self._allow_for_fill(super()._read())
+        return replace(reading, notes=reading.notes + self._notes)
+
+    def _allow_for_fill(self, reading: Reading) -> Reading:
+        known, trained = self._known_fill, self._trained_fill
         own = reading.estimates[VISCOSITY.name]
         if known is None:
             note = "the model knows one fill, so the interval is widened unless the fill is known"
@@ -43,7 +47,7 @@ class LearntMeter(EstimatorMeter):
             cause = f"the model knows only a fill of {trained:g}"
             estimates[VISCOSITY.name] = _widened(own)
             return replace(reading, estimates=estimates, causes=(*reading.causes, cause))
-        return replace(reading, estimates=estimates, notes=self._notes)
+        return replace(reading, estimates=estimates)
 
 
 def _widened(estimate: Estimate) -> Estimate:

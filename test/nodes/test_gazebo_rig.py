@@ -81,6 +81,15 @@ def test_two_demos_at_once_give_the_same_estimate_and_it_holds_the_truth():
 
 
 @gazebo
+def test_the_papers_method_takes_gazebos_own_model():
+    done = command("demo --rig gazebo --method particle --viscosity 130 --shakes 4 --seed 1 --json")
+    assert done.returncode == 0, done.stderr
+    result = json.loads(done.stdout)
+    assert 65 < result["viscosity_cst"] < 260
+    assert "do not rely on this interval" in result["notes"][-1]
+
+
+@gazebo
 def test_a_recording_holds_labelled_grasps_of_gazebo(tmp_path):
     done = command(f"record --rig gazebo --viscosity 2,500 --grasps 1 --shakes 1 -o {tmp_path}/bag")
     assert done.returncode == 0, done.stderr
