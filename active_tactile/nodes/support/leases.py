@@ -19,7 +19,7 @@ LEASE = topics.Topic(
     "lease", Lease, "A goal's sender is still there, ten times a second", topics.EVENTS
 )
 LAPSED = "the program that sent the goal has died, stalled or lost its link"
-_LATE = "the goal waited too long on its way, so its sender may be gone; send it again"
+_LATE = "the goal came late, so its sender may be gone; send it again"
 
 
 class PeerClock:
@@ -27,6 +27,9 @@ class PeerClock:
 
     def __init__(self, node: Node, peer: str) -> None:
         self._peer, self._newest_s = peer, 0.0
+        # Whether two heartbeats came as far apart as they were sent. Those of a backlog do not,
+        # and they make the clock seem earlier than it is.
+        self.steady = False
         # The quickest heartbeat of the last minute tells most, and so long the clocks hardly drift.
         self._leads_s: deque[float] = deque(maxlen=600)
         topics.HEARTBEAT.subscribe(node, self._on_heartbeat)
@@ -37,10 +40,13 @@ class PeerClock:
 
     def _on_heartbeat(self, beat: Heartbeat) -> None:
         if beat.node == self._peer:
-            if beat.clock_s < self._newest_s:  # It now runs on another computer.
+            lead_s, apart_s = beat.clock_s - time.monotonic(), beat.clock_s - self._newest_s
+            if apart_s < 0:  # It now runs on another computer.
                 self._leads_s.clear()
+            if self._leads_s and abs(lead_s - self._leads_s[-1]) < BEAT_S / 2 < apart_s:
+                self.steady = True
             self._newest_s = beat.clock_s
-            self._leads_s.append(beat.clock_s - time.monotonic())
+            self._leads_s.append(lead_s)
 
 
 def age_s(clock_s: float) -> float:
@@ -59,7 +65,7 @@ class LeaseHolder:
 
     @property
     def ready(self) -> bool:
-        return self._selector.now_s() > 0
+        return self._selector.steady
 
     def take(self) -> Lease:
         self._owner = uuid.uuid4().hex
