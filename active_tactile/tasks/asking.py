@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from active_tactile.tasks.forecast import FEWEST_DEMONSTRATIONS
 from active_tactile.tasks.models.orders import Order
 from active_tactile.tasks.models.rules import Rules
 from active_tactile.tasks.questions import RULES, Query, RuleQuery
-from active_tactile.tasks.words import Testimony
+from active_tactile.tasks.words import Testimony, breaks
 
 # The budget holds for the lesson as a whole, so questions can be saved.
 STEPS_PER_QUESTION = 3
@@ -18,6 +19,8 @@ _PACE_STEPS = 2
 _PLENTY = 3
 # A rule is in doubt, and worth an interruption, if it is this likely to be wrong.
 DOUBTFUL = 0.1
+# About how often a rule holds that the weights do not doubt, but that nothing has tested.
+_UNTESTED = 0.03
 # A task that goes round freely never runs out of doubts. One that is expected to spoil a smaller
 # share of its runs waits until the teacher asks to be checked.
 LOOP_COST = 0.06
@@ -43,7 +46,7 @@ class Doubt:
 
 def doubts(rules: Rules, testimony: Testimony, begun: Order) -> list[Doubt]:
     """The rules that rest on little evidence, and the answers that are contradicted or would drop
-    a well kept rule; the costliest first."""
+    a well kept rule; the costliest first. Once there are none, the rules that may be missing."""
     tables = {kind: table.copy() for kind, table in rules.doubts().items()}
     tables["together"][np.ix_(begun, begun)] = 0
     shown, book = np.asarray(rules.selection.belief.done[:, :-1].any(0)), rules.cautious
@@ -76,6 +79,10 @@ def doubts(rules: Rules, testimony: Testimony, begun: Order) -> list[Doubt]:
                 break
             rule = RuleQuery(kind, divmod(at, len(table)) if table.ndim == 2 else (at,))
             found.append(Doubt(rule, float(table.flat[at]), float(costs.flat[at])))
+    if not found and shown.all() and len(rules.selection.belief.done) >= FEWEST_DEMONSTRATIONS:
+        untested = [rule for rule in rules.untested() if rule not in testimony.words]
+        shown_now = [rule for rule in untested if rule.kind == "together" and breaks(begun, rule)]
+        return [Doubt(rule, _UNTESTED, _UNTESTED) for rule in untested if rule not in shown_now]
     return sorted(found, key=lambda one: -one.cost)
 
 

@@ -3,10 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
-from active_tactile.tasks.models import rulebook
+from active_tactile.tasks.models import freedoms, rulebook
 from active_tactile.tasks.models.chain import Array
 from active_tactile.tasks.models.clauses import Clause, Clauses
 from active_tactile.tasks.models.evidence import is_variation
@@ -41,6 +42,7 @@ class Selection:
         self, orders: Sequence[Order], existed: Relation, words: Mapping[RuleQuery, Word]
     ) -> None:
         self.size = size = existed.shape[1]
+        self._existed = existed
         words = {rule: word for rule, word in words.items() if rule.kind not in ("order", "once")}
         self.words, self.clashes = rulebook.agreed(
             {rule: word.holds for rule, word in words.items()},
@@ -77,6 +79,12 @@ class Selection:
         wrong[np.diag_indices(size)] = 0
         together = np.triu(np.where(book.apart, 1 - apart, belief.apart[:-1, :-1]), 1)
         return {"needs": wrong[:-1], "always": wrong[-1], "together": together}
+
+    @cached_property
+    def untested(self) -> list[RuleQuery]:
+        done = self.belief.done[:, :-1]
+        found = freedoms.of_presence(self.cautious, done, self._existed & ~done, self.words)
+        return list(islice(found, self.size))
 
     def _fitting(self) -> list[Clause]:
         learned = sorted(self.chances, key=self.chances.__getitem__, reverse=True)
@@ -155,6 +163,11 @@ class Rules:
         wrong = np.where(order, 1 - chances, chances) * self.precedence.direct
         meet = ~self.selection.cautious.apart
         return {"order": wrong * meet, **self.selection.doubts}
+
+    def untested(self) -> list[RuleQuery]:
+        """Some rules that are not in force, and that no demonstration broke or answer denied."""
+        found = freedoms.of_order(self.cautious, self.precedence.kept > 0, self.words)
+        return [*self.selection.untested, *islice(found, self.selection.size)]
 
     def stakes(self) -> dict[str, Array]:
         """In proportion to the runs that a wrong rule would spoil; laid out as `doubts`."""
