@@ -287,8 +287,7 @@ class TaskLearner:
 
     def likeliest_sequence(self) -> list[str]:
         """The most probable whole demonstration; empty until one has been finished."""
-        belief = self._belief
-        return self._names(sequence.likeliest(belief.orders, self.table(), belief.guide))
+        return self._names(sequence.likeliest(self.table(), self.guide))
 
     def expected_error(self) -> float:
         """How far from the teacher's habits the learner believes it is, in nats a step."""

@@ -1,24 +1,28 @@
 """The rules in force as a planning domain and problem, in plain STRIPS, which every planner reads.
 
 A step's action takes the step `open` to `done`, and closes those that it excludes and those that
-must not come after it. What it calls for it marks as not `settled`, until a `settle` action finds
-that done. Those, whose names begin with "check-", are bookkeeping; the rest of a plan is the run.
+must not come after it. What it calls for it marks as not `settled`, until a `check-` action finds
+that done. Those are bookkeeping, and the rest of a plan is the run.
 """
 
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
 from active_tactile.tasks.learner import TaskLearner
 from active_tactile.tasks.models.clauses import members
+from active_tactile.tasks.models.guide import Guide
+from active_tactile.tasks.models.orders import tallies
 
 
 def names(steps: Iterable[str]) -> list[str]:
     """For each step a name that PDDL allows: its own where that is possible."""
     found: list[str] = []
     for step in steps:
-        name = re.sub(r"[^a-z0-9_-]+", "-", step.lower()).strip("-_")
+        name = re.sub(r"[^a-z0-9_]+", "-", step.lower()).strip("-_")
         if not re.match("[a-z]", name) or name.startswith("check-") or name in ("and", "not", "or"):
             name = f"step-{name or len(found) + 1}"
         while name in found:
@@ -27,66 +31,163 @@ def names(steps: Iterable[str]) -> list[str]:
     return found
 
 
-def domain_and_problem(learner: TaskLearner, task: str) -> tuple[str, str]:
-    guide, own, (title,) = learner.guide, names(learner.steps), names([task])
-    book, size = guide.rules.cautious, len(own)
-    # What each step, and the run itself, calls for: one of each tuple.
-    calls: list[tuple[int, tuple[int, ...]]]
-    calls = [(a, (b,)) for a in range(size + 1) for b in members(book.clauses.needs[a])]
-    calls = [(a, bs) for a, bs in calls if a == size or not book.needs[-1, bs[0]]]
-    calls += [(choice.step, choice.others) for choice in book.clauses.choices]
-    debts = {
-        others: f"(settled-{n})" for n, others in enumerate(dict.fromkeys(b for _, b in calls))
-    }
-    times = guide.repeats.least.astype(int).tolist()
+@dataclass
+class _Action:
+    """The rules are in `needs`. `waits` only keeps repeats in the places where they were shown."""
 
-    def done(step: int, count: int) -> str:
-        return f"(done-{own[step]})" if count == times[step] else f"(done-{count}-{own[step]})"
+    needs: list[str]
+    waits: list[str]
+    adds: list[str]
+    deletes: list[str]
 
-    def open_(step: int, count: int = 1) -> str:
-        return f"(open-{count}-{own[step]})"
+    def text(self, name: str) -> str:
+        effects = " ".join([*self.adds, *(f"(not {fact})" for fact in self.deletes)])
+        return (
+            f"  (:action {name}\n    :parameters ()\n"
+            f"    :precondition (and {' '.join(dict.fromkeys(self.needs + self.waits))})\n"
+            f"    :effect (and {effects}))"
+        )
 
-    actions, goal = [], list(debts.values())
-    start = [open_(step) for step in range(size) if not guide.unknown >> step & 1]
-    start += [debt for others, debt in debts.items() if (size, others) not in calls]
-    facts = [*goal]
-    for step, name in enumerate(own):
-        facts += [fact(step, n + 1) for n in range(times[step]) for fact in (open_, done)]
-        if times[step] > 1:  # Once begun, all its rounds are owed.
-            for listed in (facts, start, goal):
-                listed.append(f"(whole-{name})")
-        for count in range(1, times[step] + 1):
-            before = guide.repeats.waits_for(step, count) * book.needs[step]
-            needs = [
-                done(s, min(int(before[s]), times[s])) for s in np.flatnonzero(before).tolist()
-            ]
-            adds, deletes = [done(step, count)], [open_(step, count)]
+
+class _Domain:
+    """The `actions` by name, the facts that hold at the `start`, and the `goal`."""
+
+    def __init__(self, guide: Guide, own: list[str]) -> None:
+        self._guide, self._own, self._least = guide, own, guide.repeats.least.astype(int).tolist()
+        self.actions: dict[str, _Action] = {}
+        self.start = [self._open(s) for s in range(len(own)) if not guide.unknown >> s & 1]
+        self.goal: list[str] = []
+        run = _some_run(guide)
+        self._times = np.maximum(guide.repeats.most, tallies([run], len(own))[0]).astype(int)
+        for step in range(len(own)):
+            self._add_step(step)
+        self._add_calls()
+        for step in np.flatnonzero(guide.repeats.least < guide.repeats.most).tolist():
+            self._add_loop(step)
+        self._admit(run)
+
+    def _add_step(self, step: int) -> None:
+        book, repeats = self._guide.rules.cautious, self._guide.repeats
+        for count in range(1, self._times[step] + 1):
+            before = np.minimum(repeats.waits_for(step, count), repeats.least).astype(int)
             if count == 1:
-                needs += [done(s, 1) for s in np.flatnonzero(book.prerequisites[:, step]).tolist()]
-                closed = book.apart[step] | book.order[:, step]
-                deletes += [open_(s) for s in np.flatnonzero(closed).tolist()]
-                deletes += [debts[others] for caller, others in calls if caller == step]
-            if count < times[step]:
-                adds.append(open_(step, count + 1))
-                deletes.append(f"(whole-{name})")
-            elif count > 1:
-                adds.append(f"(whole-{name})")
-            actions.append(f"  ; {learner.steps[step]}")
-            label = name if count == 1 else f"{name}--{count}"
-            actions.append(_action(label, [open_(step, count), *needs], adds, deletes))
-    for n, (others, debt) in enumerate(debts.items()):
-        actions += [_action(f"check-{n}-{own[s]}", [done(s, 1)], [debt], []) for s in others]
-    head = f"(define (domain {title})\n  (:requirements :strips)\n  (:predicates {' '.join(facts)})"
+                waits = [self._reached(s, before[s]) for s in _columns(before)]
+            else:
+                waits = [self._done(s, before[s]) for s in _columns(before * book.needs[step])]
+            adds = [self._done(step, count)]
+            adds += [self._open(step, count + 1)] * int(count < self._times[step])
+            open_ = self._open(step, count)
+            self.actions[self._label(step, count)] = _Action([open_], waits, adds, [open_])
+        first = self._action(step)
+        first.needs += map(self._done, _columns(book.prerequisites[:, step]))
+        first.deletes += map(self._open, _columns(book.apart[step] | book.order[:, step]))
+        for count in range(2, self._least[step] + 1):
+            self.start.append(reached := self._reached(step, count))
+            self.goal.append(reached)
+            first.deletes.append(reached)
+            self._action(step, count).adds.append(reached)
+
+    def _add_calls(self) -> None:
+        """What each step, and the run itself, calls for: one of each tuple."""
+        clauses, size = self._guide.rules.cautious.clauses, len(self._own)
+        callers: dict[tuple[int, ...], list[int]] = {}
+        for step in range(size + 1):
+            for other in members(clauses.needs[step]):
+                callers.setdefault((other,), []).append(step)
+        for step, others, _ in clauses.choices:
+            callers.setdefault(others, []).append(step)
+        for n, (others, steps) in enumerate(callers.items()):
+            self.goal.append(debt := f"(settled-{n})")
+            if size not in steps:
+                self.start.append(debt)
+                for step in steps:
+                    self._action(step).deletes.append(debt)
+            for other in others:
+                check = _Action([self._done(other)], [], [debt], [])
+                self.actions[f"check-{n}-{self._own[other]}"] = check
+
+    def _add_loop(self, step: int) -> None:
+        """The shape of its rounds, as in `Loops`."""
+        loops, order = self._guide.repeats.cautious, self._guide.rules.cautious.order
+        name, (first, *repeats) = self._own[step], self._all(step)
+        for other in _columns(loops.between[step]):
+            since = f"(since-{step}-{self._own[other]})"
+            for action in self._all(other):
+                action.adds.append(since)
+            for action in (first, *repeats):
+                action.deletes.append(since)
+            for action in repeats:
+                action.waits.append(since)
+        if callers := _columns(loops.calls[step]):
+            closed, unbegun = f"(round-{name})", f"(unbegun-{name})"
+            self.start += [closed, unbegun]
+            self.goal.append(closed)
+            for action in chain(*map(self._all, callers)):
+                action.deletes.append(closed)
+            for action in (first, *repeats):
+                action.adds.append(closed)
+            first.deletes.append(unbegun)
+            self.actions[f"check-round-{name}"] = _Action([unbegun], [], [closed], [])
+        self.start.append(looping := f"(looping-{name})")
+        for other in _columns(loops.ends[step] & order[step]):
+            self._action(other).deletes.append(looping)
+        for action in repeats:
+            action.waits.append(looping)
+
+    def _admit(self, run: list[int]) -> None:
+        """Where the rules make a follower's waits give way, so do a planner's."""
+        state = set(self.start)
+        for at, step in enumerate(run, 1):
+            action = self._action(step, run[:at].count(step))
+            action.waits = [fact for fact in action.waits if fact in state]
+            state = state - {*action.deletes} | {*action.adds}
+
+    def _reached(self, step: int, count: int) -> str:
+        """The step has been done so often, or not at all."""
+        return f"(reached-{count}-{self._own[step]})"
+
+    def _all(self, step: int) -> list[_Action]:
+        return [self._action(step, count + 1) for count in range(self._times[step])]
+
+    def _action(self, step: int, count: int = 1) -> _Action:
+        return self.actions[self._label(step, count)]
+
+    def _label(self, step: int, count: int) -> str:
+        return self._own[step] + f"--{count}" * (count > 1)
+
+    def _open(self, step: int, count: int = 1) -> str:
+        return f"(open-{count}-{self._own[step]})"
+
+    def _done(self, step: int, count: int = 1) -> str:
+        return f"(done-{f'{count}-' if count != self._least[step] else ''}{self._own[step]})"
+
+
+def domain_and_problem(learner: TaskLearner, task: str) -> tuple[str, str]:
+    own, (title,) = names(learner.steps), names([task])
+    domain, steps = _Domain(learner.guide, own), dict(zip(own, learner.steps, strict=True))
+    facts, lines = [*domain.start, *domain.goal], []
+    for name, action in domain.actions.items():
+        facts += action.needs + action.waits + action.adds + action.deletes
+        lines += [f"  ; {steps[name]}", action.text(name)] if name in steps else [action.text(name)]
+    head = (
+        f"(define (domain {title})\n  (:requirements :strips)\n"
+        f"  (:predicates {' '.join(dict.fromkeys(facts))})"
+    )
     problem = (
         f"(define (problem {title}-run)\n  (:domain {title})\n  (:objects)\n"
-        f"  (:init {' '.join(start)})\n  (:goal (and {' '.join(goal)})))\n"
+        f"  (:init {' '.join(domain.start)})\n  (:goal (and {' '.join(domain.goal)})))\n"
     )
-    return "\n".join([head, *actions, ")\n"]), problem
+    return "\n".join([head, *lines, ")\n"]), problem
 
 
-def _action(name: str, needs: list[str], adds: list[str], deletes: list[str]) -> str:
-    effects = " ".join([*adds, *(f"(not {fact})" for fact in deletes)])
-    return (
-        f"  (:action {name}\n    :parameters ()\n"
-        f"    :precondition (and {' '.join(dict.fromkeys(needs))})\n    :effect (and {effects}))"
-    )
+def _some_run(guide: Guide) -> list[int]:
+    """A follower's, with few steps that it could do without."""
+    run: list[int] = []
+    while remaining := guide.remaining(run, (), ()):
+        ready = guide.ready(run, (), ())
+        run.append(next((step for step in remaining if step in ready), ready[0]))
+    return run
+
+
+def _columns(row: np.ndarray) -> list[int]:
+    return list(map(int, np.flatnonzero(row)))

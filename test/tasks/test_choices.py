@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -9,6 +11,8 @@ from active_tactile.errors import InputError
 from active_tactile.tasks import Choice, TaskLearner, pddl
 from active_tactile.tasks.export import export
 from active_tactile.tasks.models.clauses import Clause, Clauses, bits
+from active_tactile.tasks.questions import RULES, RuleQuery
+from active_tactile.tasks.words import breaks
 from benchmarks import teaching_choices
 from benchmarks.random_tasks import demonstrate, draw_task, is_valid, steps_of
 
@@ -184,6 +188,45 @@ def test_a_planner_solves_the_exported_task(drinks, tmp_path):
     for rng in np.random.default_rng(4).spawn(3):
         task = draw_task(rng)
         assert is_valid(task, planned(taught(task, 60), tmp_path))
+
+
+def test_a_plan_has_a_step_that_is_needed_by_one_that_is_always_done(tmp_path):
+    learner = TaskLearner(["clamp", "weld", "inspect"])
+    learner.recall([["clamp", "weld", "inspect"], ["clamp", "weld"]] * 2)
+    learner.tell("needs", ("weld", "inspect"))
+    assert planned(learner, tmp_path) == ["clamp", "weld", "inspect"]
+
+
+def test_a_plan_finishes_the_round_that_it_begins(tmp_path):
+    learner = TaskLearner(["mix", "taste", "salt", "serve"])
+    learner.recall(f"mix taste {'salt taste ' * rounds}serve".split() for rounds in (0, 1, 2) * 3)
+    assert planned(learner, tmp_path) == ["mix", "taste", "serve"]
+    learner.tell("always", ["salt"])
+    assert planned(learner, tmp_path) == ["mix", "taste", "salt", "taste", "serve"]
+
+
+def contradicted(rng):
+    """A learner that was shown runs with repeats, and then told rules that ignore them."""
+    learner, steps = TaskLearner(list("abcde")), np.array(list("abcde"))
+    for _ in range(rng.integers(1, 5)):
+        shown = steps[rng.random(5) < 0.8].tolist()
+        at = rng.integers(4)
+        learner.recall([shown[:at] + shown[at : at + 2] * rng.integers(1, 4) + shown[at + 2 :]])
+    for kind in rng.choice(RULES, 4).tolist():
+        names = rng.permutation(steps)[: 1 if kind in ("always", "once") else 2].tolist()
+        with suppress(InputError):
+            learner.tell(kind, names, "no" if kind == "together" else "yes")
+    return learner
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_follower_and_a_planner_finish_and_keep_what_was_told(seed, tmp_path):
+    learner = contradicted(rng := np.random.default_rng(seed))
+    runs = [teaching_choices.robot_run(learner, rng) for _ in range(4)]
+    for run in [*runs, planned(learner, tmp_path)]:
+        assert not teaching_choices.alarms(learner, run), run
+        for question, _ in learner.answered:
+            assert not breaks(run, RuleQuery(question.kind, question.options)), run
 
 
 def test_a_plan_has_the_repeats_and_any_names(tmp_path):

@@ -75,6 +75,20 @@ def test_the_teacher_may_let_a_loop_go_on_past_a_step():
     assert "open pick place close pick place " in every_run(learner)
 
 
+@pytest.mark.parametrize("step", ["pick", "place"])
+def test_a_step_that_is_said_to_be_done_once_leaves_its_loop_one_round(step):
+    learner = taught(*PACKING[:2] * 3)
+    learner.tell("once", [step])
+    assert list(every_run(learner)) == ["open pick place close "]
+    assert learner.likeliest_sequence() == ["open", "pick", "place", "close"]
+
+
+def test_a_repeat_does_not_wait_for_a_step_that_can_no_longer_come():
+    learner = taught(*["wet scrub wet scrub dry"] * 4)
+    learner.tell("needs", ("scrub", "wet"), "no")
+    assert "scrub scrub dry " in every_run(learner)
+
+
 def test_starting_a_step_after_its_successor_has_been_started_raises_an_alarm():
     run = after(taught(*["bolt washer nut", "bolt nut"] * 4), "bolt")
     run.start("nut", by="Ann")

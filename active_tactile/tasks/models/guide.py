@@ -58,7 +58,8 @@ class Guide:
             if counts[step] or book.clauses.complete(way.bound | 1 << step, way.barred | waiting):
                 ready.append(step)
         if not (ready or started):
-            return self.in_order(bits(pending))[:1]
+            # The rules may leave no way to place repeats as they were shown. The place gives way.
+            return sorted(self.remaining(done, (), wanted), key=lambda step: not counts[step])[:1]
         return [step for step in ready if way.overdue >> step & 1] or ready
 
     def remaining(self, done: Order, started: Order, wanted: Order) -> list[int]:
@@ -81,9 +82,12 @@ class Guide:
                 return [], [RuleQuery("once", (step,))]
             if step in self.repeats.cautious.pending(done) and missed >> step & 1:
                 return [], []
-            if late := [one for one in done if ends[step, one]]:
+            late, awaited = [one for one in done if ends[step, one]], loops.awaited(done, step)
+            if not (late or awaited) or step in self.ready(done, (), wanted):
+                return [], []
+            if late:
                 return [], [RuleQuery("order", (step, late[0]))]
-            awaited = self.in_order(bits(loops.awaited(done, step)))
+            awaited = self.in_order(bits(awaited))
             return awaited, [RuleQuery("once", (step,), one) for one in awaited[:1]]
         mixed = [one for one in dict.fromkeys(done) if book.apart[one, step]]
         lost = [one for one in wanted if book.apart[one, step] and not book.apart[one, done].any()]

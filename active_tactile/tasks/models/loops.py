@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from active_tactile.tasks.models.evidence import SLIP_SHARE
 from active_tactile.tasks.models.orders import Order
+from active_tactile.tasks.models.partial_order import closure
 
 
 class Loops:
@@ -34,6 +35,7 @@ class Loops:
                 kept[1:, step] += [later & ~after, after & ~before]
         holds = (kept >= fewest) & (met - kept <= SLIP_SHARE * met)
         self.between, self.calls, self.ends = holds
+        self.calls &= ~closure(self.calls).T  # Steps that called for each other would never end.
 
     def pending(self, done: Order) -> dict[int, int]:
         """The steps that the round in progress lacks, each with the step that calls for it."""

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from itertools import compress
+from itertools import compress, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,17 +31,31 @@ def whole(orders: Sequence[Order]) -> list[Order]:
     return list(compress(orders, is_whole(orders)))
 
 
+def in_one_round(order: Order, step: int) -> Order:
+    """A demonstration without the repeats of a step, and those that went round with it."""
+    at = [place for place, one in enumerate(order) if one == step]
+    if not at[1:]:
+        return order
+    head, tail, rounds = order[: at[0] + 1], order[at[-1] + 1 :], list[int]()
+    for first, last in pairwise(at):
+        known = {*head, *rounds, *tail}
+        rounds += [one for one in order[first:last] if one not in known]
+    return [*head, *rounds, *tail]
+
+
 class Repeats:
     """A step that is done at all is done between `least` and `most` times, slips apart.
 
-    `once` is what the teacher said of some steps.
+    `once` is what the teacher said of some steps, and `orders` the whole demonstrations cut to it.
     `again[s, k]` is the chance that step s is done once more, when it has been done k times.
     """
 
     def __init__(self, orders: Sequence[Order], size: int, once: Mapping[int, bool] = {}) -> None:
         self.shown: NDArray[np.bool_] = tallies(orders, size).sum(0) > 0
-        self._orders = whole(orders)
-        self._counts = counts = tallies(self._orders, size)
+        self.orders = whole(orders)
+        for step in compress(once, once.values()):
+            self.orders = [in_one_round(order, step) for order in self.orders]
+        self._counts = counts = tallies(self.orders, size)
         ranked = np.sort(counts, axis=0).clip(1) if orders else np.ones((1, size))
         having, steps = (counts > 0).sum(0).clip(1), np.arange(size)
         # A slip is as likely in a rare branch as anywhere, but the other times must outnumber it.
@@ -89,11 +103,11 @@ class Repeats:
 
     @cached_property
     def cautious(self) -> Loops:
-        return Loops(sample(self._orders), self.least < self.most, 1)
+        return Loops(sample(self.orders), self.least < self.most, 1)
 
     @cached_property
     def sure(self) -> Loops:
-        return Loops(sample(self._orders), self.least < self.most, _SURE_DEMONSTRATIONS)
+        return Loops(sample(self.orders), self.least < self.most, _SURE_DEMONSTRATIONS)
 
     @cached_property
     def loops(self) -> float:
@@ -113,4 +127,4 @@ class Repeats:
 
     @cached_property
     def _places(self) -> Array:
-        return places(sample(self._orders), len(self.shown), DEPTH)
+        return places(sample(self.orders), len(self.shown), DEPTH)

@@ -10,19 +10,17 @@ from active_tactile.tasks.models.clauses import flags
 from active_tactile.tasks.models.guide import Guide
 from active_tactile.tasks.models.orders import Order, evenly, tallies
 from active_tactile.tasks.models.partial_order import Relation
-from active_tactile.tasks.models.repeats import whole
 
 _MOST_ORDERS = 100
 
 
-def likeliest(orders: Sequence[Order], table: Array, guide: Guide) -> list[int]:
+def likeliest(table: Array, guide: Guide) -> list[int]:
     """It holds every step that most demonstrations do and that fits, and breaks no rule.
 
     The chain's own likeliest path would be a shortcut, since every step more costs probability.
     """
-    if not orders:
+    if not (orders := evenly(guide.repeats.orders, _MOST_ORDERS)):
         return []
-    orders = evenly(whole(orders), _MOST_ORDERS)
     book, size = guide.rules.cautious, len(table) - 1
     counts = tallies(orders, size)
     usual_counts = np.log((counts[:, None] == counts).mean(1)).sum(1)
