@@ -7,6 +7,7 @@ from active_tactile.tasks.asking import is_well_kept
 from active_tactile.tasks.belief import TaskBelief
 from active_tactile.tasks.events import Told
 from active_tactile.tasks.history import Standing, gist, one_of
+from active_tactile.tasks.models.rulebook import shut_out
 from active_tactile.tasks.questions import (
     UNKNOWN,
     Query,
@@ -89,6 +90,8 @@ def _conflict(rule: RuleQuery, belief: TaskBelief, steps: Steps) -> str:
 
 
 def _clash(rule: RuleQuery, belief: TaskBelief, steps: Steps) -> str:
-    words = belief.testimony.words
-    said = [sentence(one, steps, words[one].holds) for one in (rule, *belief.rules.clashes[rule])]
-    return f"these cannot all hold: {joined([f'“{one}”' for one in said], most=12)}"
+    words = {one: belief.testimony.words[one].holds for one in (rule, *belief.rules.clashes[rule])}
+    said = joined([f"“{sentence(one, steps, holds)}”" for one, holds in words.items()], most=12)
+    lost = [steps.name(step) for step in shut_out(words, len(steps))]
+    why = f", since {joined(lost)} could then never be done" if lost else ""
+    return f"these cannot all hold: {said}{why}"

@@ -230,3 +230,10 @@ def test_clashing_orders_are_set_aside_as_if_each_answer_were_tried_in_turn(said
     kept, clashes = rulebook.agreed(words, lambda some: rulebook.order_clash(some, clauses))
     assert kept == expected
     assert not any(fit({one: words[one] for one in (rule, *clashes[rule])}) for rule in clashes)
+
+
+def test_a_refusal_names_the_step_that_could_never_be_done():
+    learner = TaskLearner(["tea", "coffee"])
+    learner.tell("together", ("tea", "coffee"), "no")
+    with pytest.raises(InputError, match="since coffee could then never be done"):
+        learner.tell("always", ["tea"])

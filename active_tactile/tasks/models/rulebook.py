@@ -107,6 +107,13 @@ def presence_clash(words: Words, size: int) -> list[RuleQuery]:
     return [*words]
 
 
+def shut_out(words: Words, size: int) -> list[int]:
+    """The steps that words name and leave in no whole run, although they leave some run."""
+    presence = {rule: holds for rule, holds in words.items() if rule.kind != "order"}
+    told, named = Clauses(size, _imposed(presence, size)), {s for r in presence for s in r.columns}
+    return [step for step in sorted(named) if told.complete() and not told.complete(1 << step)]
+
+
 def presence_in_force(
     words: Words, learned: Sequence[Clause], shown: Iterable[int], size: int
 ) -> list[Clause]:
