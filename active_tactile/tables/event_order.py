@@ -63,10 +63,17 @@ class Ordering:
             if not named:
                 names = listed([one.name for one in columns], 40) or "no other"
                 raise InputError(f"{self.source} has no column {order_by!r} of times, but {names}")
+            if self._only_falls(named[0]):
+                return named[0].name, [group[::-1] for group in self.groups]
             return self._agreed(list(filter(self._varies, named[:1])), trusted=True)
         starts = [one for one in columns if one.heading and _START.fullmatch(one.heading)]
         ends = [one for one in columns if _END.fullmatch(one.heading)]
         known = next(filter(None, ([*filter(self._varies, _dated(c))] for c in (starts, ends))), [])
+        for column in filter(self._only_falls, [] if known else starts + ends):
+            raise InputError(
+                f"{self.source}: by {column.name!r} the newest rows stand first, so the steps may "
+                f"too; give --order-by {column.name!r} if they do, or --order-by {FILE_ORDER}"
+            )
         name, order = self._agreed(known)
         if any(one.heading != "date" for one in known):
             return name, order
@@ -75,6 +82,13 @@ class Ordering:
 
     def _varies(self, column: Timing) -> bool:
         return any(len({column.cells[row] for row in group} - {""}) > 1 for group in self.groups)
+
+    def _only_falls(self, column: Timing) -> bool:
+        """From one demonstration to the next, while it says nothing of their steps' order."""
+        if self._varies(column) or not any(column.cells):
+            return False
+        gaps = [np.diff(times[~np.isnan(times)]) for times in readings(column.cells)]
+        return any(one.any() and (one <= 0).all() for one in gaps)
 
     def _agreed(self, columns: list[Timing], trusted: bool = False) -> tuple[str, Groups]:
         orders = [(one.name, self._sorted(one, trusted)) for one in columns] or [("", self.groups)]

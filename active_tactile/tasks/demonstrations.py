@@ -64,6 +64,8 @@ def read_demonstrations(
         placed, how, skipped = _read_lists(rows, steps, layout, source)
     _refuse_unknown((cell for cells in placed for cell in cells), steps, source)
     orders = [order for cells in placed if (order := _named(cells, steps, source))]
+    if found and not orders and log.skipped:
+        raise InputError(f"{source} holds no step that was done; it has {', '.join(log.skipped)}")
     if not orders:
         raise InputError(f"{source} holds no demonstration; write one a row, a step in each cell")
     return Demonstrations(orders, _summary(orders, how, skipped))

@@ -2,13 +2,14 @@
 
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from active_tactile.errors import InputError
 from active_tactile.tables.cells import Row, key, words
 from active_tactile.tables.event_order import Groups, Ordering, Timing, is_time
+from active_tactile.tasks.marks import BETWEEN, FAILED, STARTS, STOPS, is_status, mark, were_done
 from active_tactile.wording import counted, listed
 
 STEP_HEADINGS = {"step", "action", "activity", "event", "label", "concept"}
@@ -20,14 +21,6 @@ GROUP_HEADINGS = _CASE_HEADINGS | {
 }
 # BORIS and ELAN name a demonstration so, but another log may have a file for each step.
 _SOURCE_HEADINGS = {"observation", "file", "filename"}
-_STARTS = {"start", "started", "begin", "began", "onset", "on", "press", "pressed", "enter"}
-_STARTS |= {"running", "in progress", "in"}
-_STOPS = {"stop", "stopped", "end", "ended", "offset", "off", "release", "released", "exit"}
-_STOPS |= {"finish", "finished", "complete", "completed", "done", "success", "succeeded", "out"}
-_BETWEEN = {"pause", "paused", "suspend", "resume", "resumed"}
-_NOT_DONE = {"skip", "skipped", "omitted", "not done", "scheduled", "planned", "queued", "pending"}
-_STATUS_HEADINGS = {"status", "state", "result", "outcome", "type", "event type"}
-_DONE_HEADINGS, _NO = {"done", "completed", "performed"}, {"no", "n", "false"}
 NO_COLUMN = "none"
 
 
@@ -35,6 +28,12 @@ def heading(cell: str) -> str:
     """A column's name in lower-case words, less those that only say that it names something."""
     fillers = "id", "uid", "name", "number", "no"
     return " ".join(word for word in words(cell).split() if word not in fillers)
+
+
+def _stretches(rows: list[int]) -> Groups:
+    """The rows that stand next to each other."""
+    parts = groupby(enumerate(rows), lambda pair: pair[1] - pair[0])
+    return [[row for _, row in part] for _, part in parts]
 
 
 class EventLog:
@@ -48,6 +47,7 @@ class EventLog:
         width = len(header.cells)
         self._rows = [Row(line, cells + [""] * (width - len(cells))) for line, cells in rows]
         self._drop([row.cells[:width] == header.cells for row in self._rows], "like the header")
+        self._every_row = self._rows
         self._drop_unperformed()
         for row in self._rows:
             if not row.cells[step_column]:
@@ -71,10 +71,11 @@ class EventLog:
         if columns:
             self.how.append(f"by {' and '.join(self._names[column] for column in columns)}")
         lines, steps = [row.line for row in self._rows], self._cells(self._step)
-        others = [at for at in range(len(self._names)) if at not in (self._step, *columns)]
+        others = self._others(*columns)
         timings = [Timing(self._names[at], self._headings[at], self._cells(at)) for at in others]
         ordering = Ordering(self._source, lines, steps, self._groups(columns))
         name, groups = ordering.by(timings, order_by)
+        self._refuse_other_pairs(groups, others)
         self.how.append(f"in the order of {name or 'the rows'}")
         runs = [len(list(run)) for group in groups for _, run in groupby(group, steps.__getitem__)]
         if 2 * runs.count(1) < len(runs):
@@ -83,16 +84,18 @@ class EventLog:
 
     def _join_starts_and_stops(self) -> None:
         """A step that has a row for its start and one for its stop is kept at its start."""
-        for column in sorted(set(range(len(self._names))) - {self._step}):
-            marks = [words(cell) for cell in self._cells(column)]
-            pairs = [(mark in _STARTS) - (mark in _STOPS) for mark in marks]
+        for column in self._others():
+            marks = self._marks(column)
+            pairs = [(one in STARTS) - (one in STOPS) for one in marks]
             if not {-1, 1} <= set(pairs):
                 continue
             unpaired: Counter[str] = Counter()
             for step, change in zip(self._cells(self._step), pairs, strict=True):
                 unpaired[key(step)] += change
-            if 2 * sum(map(bool, unpaired.values())) > len(unpaired):  # It tells of a lamp, say.
-                continue
+            if 2 * sum(map(bool, unpaired.values())) > len(unpaired):
+                if is_status(self._headings[column]):
+                    raise self._unclear(pairs.index(1), column)
+                continue  # It tells of a lamp, say.
             for row in reversed(self._rows):
                 if more := unpaired[key(step := row.cells[self._step])]:
                     lacks = "stop" if more > 0 else "start"
@@ -100,7 +103,23 @@ class EventLog:
                         f"a {step!r} here or above has no {lacks} under {self._names[column]!r}"
                     )
                     raise self._error(row, f"{problem}; add that row, or remove the other")
-            self._drop([mark in _STOPS | _BETWEEN for mark in marks], "for the stop of a step")
+            self._drop([one in STOPS | BETWEEN for one in marks], "for the stop of a step")
+
+    def _refuse_other_pairs(self, groups: Groups, columns: list[int]) -> None:
+        """Starts and stops may go by any two marks that every step alternates, as 1 and 0."""
+        for column in columns:
+            if len(set(marks := self._marks(column))) != 2:
+                continue
+            turns = defaultdict(list)
+            for number, group in enumerate(groups):
+                for row in group:
+                    turns[number, key(self._rows[row].cells[self._step])].append(marks[row])
+            pair = [*dict.fromkeys(marks[row] for row in groups[0])]
+            if pair[1:] and all(one == pair * (len(one) // 2) for one in turns.values()):
+                raise InputError(
+                    f"{self._source}: {self._names[column]!r} may mark where each step starts and "
+                    "stops; write `start` and `stop` there if it does, or else remove the column"
+                )
 
     def _repeats(self, groups: Groups) -> int:
         steps = [key(cell) for cell in self._cells(self._step)]
@@ -113,13 +132,45 @@ class EventLog:
                 self._drop(
                     [stage not in ("complete", "") for stage in stages], "not marked `complete`"
                 )
-        for column in self._columns(_STATUS_HEADINGS | _DONE_HEADINGS):
-            marks = _NOT_DONE | (_NO if self._headings[column] in _DONE_HEADINGS else set())
-            self._drop([words(cell) in marks for cell in self._cells(column)], "marked as not done")
+        naming = self._columns(GROUP_HEADINGS | _SOURCE_HEADINGS)
+        for column in self._others(*naming):
+            done = were_done(self._headings[column], marks := self._marks(column))
+            if None in done:
+                raise self._unclear(done.index(None), column)
+            for start in self._failed_starts(marks) if not all(done) else ():
+                done[start] = False
+            self._drop([not one for one in done], f"marked as not done under {self._names[column]}")
         if len(timed := self._columns(set(filter(is_time, self._headings)))) > 1:
             never = re.compile(r"-1([.,]0*)?")
             marked = [all(never.fullmatch(row.cells[at]) for at in timed) for row in self._rows]
             self._drop(marked, "with -1 as start and end")
+
+    def _failed_starts(self, marks: list[str]) -> Iterator[int]:
+        """The rows that began what another row gives up."""
+        edges = STARTS | STOPS | FAILED
+        rows = [row for row, one in enumerate(marks) if one in edges]
+        newest_first = rows and marks[rows[-1]] in STARTS and marks[rows[0]] not in STARTS
+        begun: defaultdict[str, list[int]] = defaultdict(list)
+        for row in reversed(rows) if newest_first else rows:
+            starts = begun[key(self._rows[row].cells[self._step])]
+            if marks[row] in STARTS:
+                starts.append(row)
+            elif marks[row] in FAILED and starts[1:]:
+                problem = "it is unclear which start this gives up; remove the row and its start"
+                raise self._error(self._rows[row], problem)
+            elif marks[row] in FAILED and starts:
+                yield starts.pop()
+            else:
+                del starts[-1:]
+
+    def _unclear(self, row: int, column: int) -> InputError:
+        cell = self._rows[row].cells[column][:40]
+        return self._error(
+            self._rows[row],
+            f"it is unclear whether a step with {repr(cell) if cell else 'nothing'} under "
+            f"{self._names[column]!r} was done; write `done` or `not done` in such rows, or call "
+            "the column `note` if it does not say so",
+        )
 
     def _drop(self, marked: list[bool], why: str) -> None:
         if any(marked):
@@ -129,15 +180,18 @@ class EventLog:
     def _groups(self, columns: list[int]) -> Groups:
         groups: dict[tuple[str, ...], list[int]] = {}
         names = ("",) * len(columns)
-        for index, row in enumerate(self._rows):
-            # Merged cells leave a name in its first row only.
+        indices = {row.line: index for index, row in enumerate(self._rows)}
+        for row in self._every_row:
+            # Merged cells leave a name in its first row only, which may have been dropped.
             names = tuple(
                 unicodedata.normalize("NFKC", row.cells[column]).casefold() or above
                 for column, above in zip(columns, names, strict=True)
             )
+            if row.line not in indices:
+                continue
             if columns and not any(names):
                 raise self._error(row, "the demonstration is not named; fill it in")
-            groups.setdefault(names, []).append(index)
+            groups.setdefault(names, []).append(indices[row.line])
         return list(groups.values())
 
     def _refuse_other_groupings(self, columns: list[int]) -> None:
@@ -151,7 +205,7 @@ class EventLog:
                 raise self._two_groupings(column, fewer)
         if not repeats(groups) or "end" in steps:
             return
-        for column in sorted(set(range(len(self._names))) - {self._step, *columns}):
+        for column in self._others(*columns):
             cells = self._cells(column)
             runs = [list(run) for group in groups for _, run in groupby(group, cells.__getitem__)]
             once_each = len(runs) == sum(len({cells[row] for row in group}) for group in groups)
@@ -162,6 +216,13 @@ class EventLog:
             raise InputError(
                 f"{self._source}: it is unclear where a demonstration ends; name the columns that "
                 f"tell them apart with --by, or give --by {NO_COLUMN} if the table holds one"
+            )
+        runs = [run for group in groups for run in _stretches(group)]
+        if 2 * len(runs) <= len(steps) <= 4 * (repeats(groups) - repeats(runs)):
+            names = ",".join(self._names[column] for column in columns)
+            raise InputError(
+                f"{self._source}: a name under {names!r} comes back further down with the same "
+                f"steps; give each demonstration its own, or --by {names!r} if it is the same one"
             )
 
     def _two_groupings(self, column: int, others: list[int]) -> InputError:
@@ -174,6 +235,12 @@ class EventLog:
 
     def _columns(self, headings: set[str]) -> list[int]:
         return [i for i, one in enumerate(self._headings) if one in headings and i != self._step]
+
+    def _others(self, *columns: int) -> list[int]:
+        return [at for at in range(len(self._names)) if at not in (self._step, *columns)]
+
+    def _marks(self, column: int) -> list[str]:
+        return list(map(mark, self._cells(column)))
 
     def _cells(self, column: int) -> list[str]:
         return [row.cells[column] for row in self._rows]

@@ -40,12 +40,106 @@ def test_on_and_off_that_do_not_pair_up_drop_nothing(read):
 
 @pytest.mark.parametrize(
     ("name", "yes", "no"),
-    [("Status", "done", "Skipped"), ("state", "", "scheduled"), ("done", "yes", "no")],
+    [
+        ("Status", "done", "Skipped"),
+        ("state", "", "scheduled"),
+        ("done", "yes", "no"),
+        ("status", "SUCCEEDED", "ABORTED"),
+        ("goal_status", "ok", "FAILED"),
+        ("outcome", "Done", "To Do"),
+        ("remark", "", "cancelled"),
+        ("success", "True", "False"),
+        ("is_successful", "1", "0"),
+        ("skipped", "no", "yes"),
+        ("success", "1.0", "0.0"),
+        ("failed", "", "x"),
+        ("done", "✓", ""),
+        ("completed", "2024-03-01", ""),
+    ],
 )
 def test_a_step_that_is_marked_as_not_done_is_not_learnt(read, name, yes, no):
     found = read(f"case,step,{name}|A,boil,{yes}|A,milk,{no}|A,pour,{yes}")
     assert found.orders == [TEA[:2]]
     assert "1 row marked as not done" in found.summary
+
+
+@pytest.mark.parametrize(
+    ("name", "marks"),
+    [
+        ("status", ("Done", "N/A", "Done")),
+        ("status", ("Done", "", "Done")),
+        ("status", ("Done", "In progress", "Done")),
+        ("result", ("4", "6", "4")),
+        ("done", ("yes", "", "no")),
+        ("skipped", ("no", "partly", "no")),
+        ("completed", ("100", "0", "100")),
+    ],
+)
+def test_a_mark_that_may_mean_not_done_is_refused_with_remedies_that_work(read, name, marks):
+    with pytest.raises(InputError, match=f"unclear whether a step .* under '{name}' was done"):
+        read(timed(name, marks))
+    assert read(timed(name, ("done", "not done", "done"))).orders == [["boil", "milk"]]
+    assert read(timed("note", marks), order_by="rows").orders == [TEA]
+
+
+@pytest.mark.parametrize(
+    ("name", "marks"),
+    [
+        ("has_errors", ("False", "True", "False")),
+        ("state", ("hot",) * 3),
+        ("planned", "123"),
+        ("complete", "012"),
+        ("done", [""] * 3),
+    ],
+)
+def test_a_column_that_is_not_about_being_done_drops_nothing(read, name, marks):
+    assert read(timed(name, marks)).orders == [TEA]
+
+
+def test_a_row_that_was_not_done_still_names_the_demonstration_below_it(read):
+    text = "case,step,status|A,boil,done|,pour,done|B,milk,failed|,boil,done"
+    assert read(text).orders == [["boil", "pour"], ["boil"]]
+
+
+def test_a_log_in_which_nothing_was_done_says_so(read):
+    with pytest.raises(InputError, match=r"no step that was done.*2 rows marked as not done"):
+        read("case,step,date,status|A,boil,2024-03-01,To Do|A,pour,2024-03-01,To Do")
+
+
+@pytest.mark.parametrize("direction", [1, -1])
+def test_a_failure_takes_its_start_with_it(read, direction):
+    events = "milk,RUNNING milk,FAILURE boil,ACCEPTED boil,EXECUTING boil,SUCCEEDED pour,RUNNING"
+    events += " pour,SUCCESS milk,RUNNING milk,SUCCESS"
+    rows = [f"A,{event},{at}" for at, event in enumerate(events.split())]
+    assert read("|".join(["case,step,status,start", *rows[::direction]])).orders == [TEA]
+
+
+def test_a_failure_of_one_of_two_starts_is_refused(read):
+    with pytest.raises(InputError, match="line 4: it is unclear which start"):
+        read("case,step,status|A,boil,start|B,boil,start|A,boil,failed|B,boil,done")
+
+
+def test_starts_and_stops_by_other_marks_are_asked_about(read):
+    text = "case,step,value|A,boil,{0}|A,pour,{0}|A,pour,{1}|A,boil,{1}|A,milk,{0}|A,milk,{1}"
+    with pytest.raises(InputError, match="'value' may mark where each step starts"):
+        read(text.format("down", "up"))
+    assert read(text.format("start", "stop")).orders == [TEA]
+
+
+def test_steps_with_only_a_date_are_asked_about_if_the_newest_stand_first(read):
+    text = "case,step,date|B,pour,2024-01-14|B,boil,2024-01-14|A,milk,2024-01-13|A,boil,2024-01-13"
+    with pytest.raises(InputError, match=r"newest rows stand first.*--order-by 'date'"):
+        read(text)
+    assert read(text, order_by="date").orders == [["boil", "pour"], ["boil", "milk"]]
+    assert read(text, order_by="rows").orders == [["pour", "boil"], ["milk", "boil"]]
+
+
+def test_a_name_that_may_be_used_for_two_demonstrations_is_asked_about(read):
+    text = "trial,step" + "|A,boil|A,pour|B,boil|B,pour" * 2
+    with pytest.raises(InputError, match=r"comes back.*--by 'trial'"):
+        read(text)
+    assert read(text, by=["trial"]).orders == [TEA[:2] * 2] * 2
+    assert read("trial,step|A,boil|A,pour|B,boil|B,pour|A,milk|B,milk").orders == [TEA] * 2
 
 
 def test_a_clock_with_dots_is_not_sorted_as_dates(read):
