@@ -13,6 +13,8 @@ from active_tactile.inference.prior import Prior
 _MAX_REDRAWS = 24
 # Below 1, so that the next observation does not call for new states at once.
 _SETTLED = 0.7
+# States this coarse have collapsed, and each observation is a new chance to resolve them.
+_COLLAPSED = 8.0
 # The Gaussians that particles are drawn from.
 _KERNELS = 32
 # The share of the particles that stays spread over the prior, so that a faded peak can come back.
@@ -55,7 +57,7 @@ class Support(ABC):
             weights = support.weights(logs)
             if (coarseness := support.coarseness(logs, weights)) < _SETTLED:
                 break
-        support.tolerated = max(1.0, 1.5 * coarseness)
+        support.tolerated = min(max(1.0, 1.5 * coarseness), _COLLAPSED)
 
 
 class Particles(Support):
@@ -113,6 +115,11 @@ class Particles(Support):
         return Particles(self._prior, self._rng, self._count, kernels)
 
     def belief(self, log_likelihood: Array, weights: Array) -> Belief:
+        """Never sharper than the particles can show: if they have collapsed, it is tempered."""
+        for power in _POWERS[1:]:
+            if _RESOLVED_SHARE * self._count * (weights @ weights) < _COLLAPSED:
+                break
+            weights = self.weights(power * log_likelihood)
         return Belief.from_samples(self.states, weights)
 
     def _needs(self, log_likelihood: Array) -> Array:
@@ -144,7 +151,7 @@ def systematic(weights: Array, count: int, offset: float) -> NDArray[np.intp]:
 def _with_leverage(states: Array, weights: Array) -> Array:
     """Half by mass, half by share of the variance, so a small, far peak keeps its particles."""
     offsets = states - weights @ states
-    covariance = _invertible((offsets.T * weights) @ offsets, states)
+    covariance = invertible((offsets.T * weights) @ offsets, states)
     leverage = np.einsum("nd,nd->n", offsets @ np.linalg.inv(covariance), offsets)
     return weights * (1 + leverage / states.shape[1]) / 2
 
@@ -167,10 +174,10 @@ def _local_gaussians(
     near = shares * (squares <= reach[:, None])
     near /= near.sum(axis=1, keepdims=True)
     covariances = (offsets * near[:, None]) @ offsets.swapaxes(1, 2)
-    return centres, np.linalg.cholesky(_invertible(covariances, states)).astype(float)
+    return centres, np.linalg.cholesky(invertible(covariances, states)).astype(float)
 
 
-def _invertible(covariances: Array, states: Array) -> Array:
+def invertible(covariances: Array, states: Array) -> Array:
     """Padded to be invertible, whatever the shape and the units of the states."""
     identity = np.eye(states.shape[1])
     return covariances * (1 + 1e-9 * identity) + identity * (1e-24 * states[0] ** 2 + 1e-200)

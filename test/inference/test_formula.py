@@ -11,6 +11,7 @@ from active_tactile.inference import Estimator, FormulaModel
 
 CENTRE, ACTIONS = {"centre": (1, 5)}, {"x": (0, 6)}
 SHAPED = CENTRE | {"height": (0.5, 2), "width": (0.1, 1)}
+WAVE = {"frequency": (1, 10), "phase": (0, 2 * np.pi), "amplitude": (0.5, 2)}
 
 
 def peak(states, action):
@@ -20,6 +21,11 @@ def peak(states, action):
 
 def line(states, action):
     return states[:, :1] * [action[0], 1] + states[:, 1:] * [1, 0]
+
+
+def sine(states, action):
+    frequency, phase, amplitude = states.T if states.shape[1] > 1 else (states[:, 0], 1, 1)
+    return (amplitude * np.sin(frequency * action[0] + phase))[:, None]
 
 
 def run(model, truth, steps=20, noise=0.05, seed=0, formula=peak, spoil=None, **options):
@@ -60,6 +66,49 @@ def test_intervals_are_narrow_and_hold_whether_or_not_the_noise_is_known(states,
         assert (np.abs(belief.mean - truth) < 5 * belief.std).all()
         held.append((low <= truth) & (truth <= high))
     assert np.mean(held) >= 0.85
+
+
+@pytest.mark.parametrize(
+    ("states", "longest_s", "noise"),
+    [
+        (WAVE, 5, 0.01),
+        (WAVE | {"frequency": (1, 20)}, 10, 0.05),
+        ({"frequency": (1, 25)}, 30, 0.05),
+    ],
+)
+def test_a_sine_is_found_among_its_many_aliases(states, longest_s, noise):
+    model, held = FormulaModel(sine, states, {"t": (0, longest_s)}, noise), []
+    for seed in range(4):
+        truth = np.random.default_rng([seed, 5]).uniform(*model.state_range.T)
+        belief = run(model, truth, 16, noise, seed, sine).belief
+        low, high = belief.interval().T
+        assert not belief.outside_model
+        assert high[0] - low[0] < 0.2
+        assert (np.abs(belief.mean - truth) < 4 * belief.std).all()
+        held.append((low <= truth) & (truth <= high))
+    assert np.mean(held) >= 0.8
+
+
+@pytest.mark.parametrize("steps", [3, 8], ids=["many peaks", "a phase at both ends"])
+def test_the_posterior_of_a_sine_is_that_of_a_dense_grid(steps):
+    model, times = FormulaModel(sine, WAVE, {"t": (0, 5)}, 0.1), [4.9, 1.3, 3.4, 0, 2.2, 5, 0.6, 4]
+    axes = [
+        low + (high - low) * (np.arange(n) + 0.5) / n
+        for (low, high), n in zip(WAVE.values(), (450, 160, 30), strict=True)
+    ]
+    grid = np.array(np.meshgrid(*axes)).reshape(3, -1).T
+    estimator, logs = Estimator(model), 0
+    for time in times[:steps]:
+        reading = sine(np.array([[7, 0.03, 1.2]]), [time])[0]
+        estimator.update([time], reading)
+        logs -= ((sine(grid, [time]) - reading)[:, 0] / 0.1) ** 2 / 2
+    exact, (states, weights) = np.exp(logs - logs.max()), estimator.belief.samples
+    for index, ends in enumerate(WAVE.values()):
+        wanted = np.histogram(grid[:, index], 10, ends, weights=exact / exact.sum())[0]
+        found = np.histogram(states[:, index], 10, ends, weights=weights)[0]
+        # A peak's share varies by 0.07 between seeds.
+        assert found == pytest.approx(wanted, abs=0.15)
+        assert (found > wanted / 3)[wanted > 0.01].all()
 
 
 def test_a_run_stops_heeds_costs_and_resumes():

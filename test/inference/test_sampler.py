@@ -114,3 +114,19 @@ def test_a_peak_that_fades_while_both_sharpen_can_come_back(dimensions):
     densities = [two_peaks((-0.513, 0.487), *stage) for stage in stages]
     for seed in range(5):
         assert followed(dimensions, *densities, seed=seed).mean == pytest.approx(-0.213, abs=0.08)
+
+
+def thin_sheets(states):
+    """More peaks than the particles can resolve."""
+    return -((np.sin(states @ [[40, 7, 3], [5, 31, 9], [11, 2, 37]]) / 0.01) ** 2).sum(1) / 2
+
+
+def test_particles_that_cannot_resolve_a_posterior_do_not_report_a_narrow_one():
+    for seed in range(3):
+        assert (followed(3, thin_sheets, seed=seed).std > 0.5).all()
+
+
+def test_particles_that_have_collapsed_recover_once_one_peak_is_left():
+    for seed in range(3):
+        belief = followed(3, thin_sheets, gaussian(0.3, 0.01), seed=seed)
+        assert_is_gaussian(belief, 0.3, 0.01, tolerances=(0.35, 0.9))

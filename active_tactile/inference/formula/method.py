@@ -1,4 +1,4 @@
-"""Bayes' rule on a formula, at the states of the sampler that `joint` uses."""
+"""Bayes' rule on a formula, at a population of states."""
 
 from dataclasses import replace
 
@@ -8,13 +8,15 @@ from active_tactile.errors import InputError
 from active_tactile.inference.arrays import Array
 from active_tactile.inference.belief import Belief
 from active_tactile.inference.formula.model import FormulaModel
+from active_tactile.inference.formula.population import Population
 from active_tactile.inference.formula.readings import Readings
-from active_tactile.inference.joint.grid import Grid
 from active_tactile.inference.method import Method
 from active_tactile.inference.prior import Prior
-from active_tactile.inference.sampler import Particles, Support, systematic
+from active_tactile.inference.sampler import systematic
 
-_NODES, _PARTICLES_PER_STATE = 1024, 512
+# Stages of tempering. A reading that needs more has moved the peak far, and a search is quicker.
+_STAGES_TO_FOLLOW, _STAGES_TO_SEARCH = 16, 200
+_TABULATED = 1024  # states that rate the candidates of one output
 _DRAWS = 192  # states that rate the candidates, where several outputs would make a table too large
 _MOST_TABULATED = 20_000_000  # predictions, of 8 bytes each
 # A reading this many deviations beyond what any state gives is a glitch, if it is the only one.
@@ -28,6 +30,10 @@ class FormulaMethod(Method):
 
     # Two steps have then tested the formula. One alone misses many a wrong one.
     steps_to_check = 2 * _FIRST_CHECK + 1
+
+    _population: Population
+    _squares: Array  # (n, dy)
+    _logs: Array  # (n,): the log likelihoods
 
     def __init__(self, model: FormulaModel, prior: Prior, rng: np.random.Generator) -> None:
         limits = (
@@ -45,10 +51,10 @@ class FormulaMethod(Method):
         states, some = self._prior.sample(64, rng), model.candidates[:: len(model.candidates) // 16]
         spread = np.std([model.predict(states, action) for action in some], axis=1).max(axis=0)
         self._spread = np.where(spread > 0, spread, 1.0)
-        self._search()
+        self._adopt(Population.of(self._prior, rng))
 
     def update(self, action: Array, observation: Array) -> None:
-        expected = self._model.predict(self._support.states, action)
+        expected = self._model.predict(self._population.states, action)
         low, high = expected.min(axis=0), expected.max(axis=0)
         margin = high - low + _GLITCH * np.sqrt(self._noise_variance())
         wild = ((observation < low - margin) | (observation > high + margin)).any()
@@ -61,19 +67,18 @@ class FormulaMethod(Method):
         self._take(action, observation, expected)
         if wild and len(self._glitches) == 2:
             first = self._glitches[0]
-            self._take(*first, self._model.predict(self._support.states, first[0]))
-        self._support.follow(self._weigh(), self._weights, self._move_to)
+            self._take(*first, self._model.predict(self._population.states, first[0]))
         # A misfit may mean that the sampler has lost the peak. Ever more seldom, it starts afresh.
         if self._steps >= self._next_search and self._misfit():
-            self._next_search, support, best = 2 * self._steps, self._support, self._logs.max()
+            self._next_search, earlier, best = 2 * self._steps, self._population, self._logs.max()
             self._search()
             if self._logs.max() < best:
-                self._move_to(support)
+                self._adopt(earlier)
 
     def belief(self) -> Belief:
         if not self._readings.count.any():
             return self._prior.checked(self._prior.belief, self._misfit())
-        belief = self._support.belief(self._logs, self._weights)
+        belief = Belief.from_samples(self._population.states, self._population.weights)
         belief = self._prior.checked(belief, self._misfit() + self._beyond_limits(belief))
         # The end of a range only limits where to look, whereas a user's bound vouches for it.
         reached = np.abs(belief.interval() - self._limits) < np.diff(belief.interval()) / 20
@@ -81,11 +86,12 @@ class FormulaMethod(Method):
 
     def information(self, candidates: Array) -> Array:
         """½ log |I + D⁻¹ Cov_θ(reading)|, where D holds the noise's variances."""
-        noise, weights = self._noise_variance(), self._weights
+        noise, weights = self._noise_variance(), self._population.weights
         if len(noise) == 1:
-            mean, square = self._table(candidates) @ weights
+            weights = weights[self._tabulated]
+            mean, square = self._table(candidates) @ (weights / weights.sum())
             return np.log1p(np.maximum(square - mean**2, 0) / noise) / 2
-        states = self._support.states[systematic(weights, _DRAWS, 0.5)]
+        states = self._population.states[systematic(weights, _DRAWS, 0.5)]
         spread = np.array([self._model.predict(states, action) for action in candidates])
         spread = (spread - spread.mean(axis=1, keepdims=True)) / np.sqrt(_DRAWS * noise)
         return np.linalg.slogdet(spread.swapaxes(1, 2) @ spread + np.eye(len(noise)))[1] / 2
@@ -109,52 +115,67 @@ class FormulaMethod(Method):
             return distances.mean(axis=1)
         return nats * distances.min(axis=1)
 
-    def _search(self) -> None:
-        count, prior = len(self._model.state_names), self._prior
-        support = (
-            Grid(prior, _NODES)
-            if count == 1
-            else Particles(prior, self._rng, _PARTICLES_PER_STATE * count)
-        )
-        support.follow(self._move_to(support), self._weights, self._move_to)
-
     def _take(self, action: Array, observation: Array, expected: Array) -> None:
-        self._readings.add(action, observation)
-        self._squares += np.where(np.isnan(observation), 0, (expected - observation) ** 2)
+        """Bayes' rule for one reading. `expected` is what the present states predict of it."""
+        readings, earlier = self._readings, self._population
+        count = readings.count + ~np.isnan(observation)
 
-    def _move_to(self, support: Support) -> Array:
-        self._support, self._squares = support, self._readings.squares(support.states)
-        self._tables: dict[bytes, Array] = {}
-        return self._weigh()
+        def with_reading(squares: Array, expected: Array) -> Array:
+            return squares + np.where(np.isnan(observation), 0, (expected - observation) ** 2)
 
-    def _weigh(self) -> Array:
-        """Weigh the states: by a Gaussian likelihood, or a Student-t if the noise is unknown.
+        def likelihoods(states: Array) -> Array:
+            before = readings.squares(states)
+            after = with_reading(before, self._model.predict(states, action))
+            return np.array([self._weigh(before, readings.count), self._weigh(after, count)])
 
-        Returns a Gaussian one for the sampler. Powers of a Student-t leap from vague to sharp.
-        """
-        count, noise = self._readings.count, self._model.noise
-        if noise is not None:
-            self._logs = guide = self._squares @ (-0.5 / noise**2)
+        squares = with_reading(self._squares, expected)
+        logs = np.array([self._logs, self._weigh(squares, count)])
+        population, arrived = earlier.tempered(logs, likelihoods, _STAGES_TO_FOLLOW, self._rng)
+        readings.add(action, observation)
+        if not arrived:
+            self._search()
+        elif population.states is earlier.states:
+            self._population, self._squares, self._logs = population, squares, logs[1]
         else:
-            squares = self._squares + self._least_squares()
-            self._logs = np.log(squares) @ (-count / 2)
-            spare = np.maximum(count - len(self._model.state_names) - 2, 1)
-            guide = squares @ (-0.5 * spare / squares[self._logs.argmax()])
-        self._weights = self._support.weights(self._logs)
-        return guide
+            self._adopt(population)
 
-    def _least_squares(self) -> Array:
+    def _search(self) -> None:
+        """Start from the prior, with all readings at once."""
+
+        def likelihoods(states: Array) -> Array:
+            logs = self._weigh(self._readings.squares(states), self._readings.count)
+            return np.array([np.zeros_like(logs), logs])
+
+        fresh = Population.of(self._prior, self._rng)
+        logs = likelihoods(fresh.states)
+        self._adopt(fresh.tempered(logs, likelihoods, _STAGES_TO_SEARCH, self._rng)[0])
+
+    def _adopt(self, population: Population) -> None:
+        self._population, self._squares = population, self._readings.squares(population.states)
+        self._logs = self._weigh(self._squares, self._readings.count)
+        self._tabulated = slice(None, None, len(population.states) // _TABULATED)
+        self._tables: dict[bytes, Array] = {}
+
+    def _weigh(self, squares: Array, count: Array) -> Array:
+        """The log likelihood (n,): a Gaussian's, or a Student-t's if the noise is unknown."""
+        if self._model.noise is not None:
+            return squares.dot(-0.5 / self._model.noise**2)
+        return np.log(squares + self._least_squares(count)).dot(-count / 2)
+
+    def _least_squares(self, count: Array) -> Array:
         """With no more readings than states a formula can pass through all, which shows no noise.
 
         So each output starts with one error as large as its spread, which spare readings wear down.
         """
-        spare = max(self._readings.count.sum() - len(self._model.state_names), 0)
+        spare = max(count.sum() - len(self._model.state_names), 0)
         return self._spread**2 * max(0.3**spare, 1e-24)
 
     def _noise_variance(self) -> Array:
         if self._model.noise is not None:
             return self._model.noise**2
-        squares = self._weights @ self._squares + self._least_squares()
+        squares = self._population.weights @ self._squares + self._least_squares(
+            self._readings.count
+        )
         return squares / np.maximum(self._readings.count, 1)
 
     def _table(self, candidates: Array) -> Array:
@@ -163,9 +184,9 @@ class FormulaMethod(Method):
         if key not in self._tables:
             if sum(table.size for table in self._tables.values()) > _MOST_TABULATED:
                 self._tables.clear()
-            states = self._support.states
+            states = self._population.states[self._tabulated]
             table = np.array([self._model.predict(states, action)[:, 0] for action in candidates])
-            table -= (table @ self._weights)[:, None]
+            table -= table.mean(axis=1, keepdims=True)
             self._tables[key] = np.array([table, table**2])
         return self._tables[key]
 
@@ -177,7 +198,7 @@ class FormulaMethod(Method):
         return ()
 
     def _beyond_limits(self, belief: Belief) -> tuple[str, ...]:
-        best, limits = self._support.states[self._logs.argmax()], self._limits
+        best, limits = self._population.states[self._logs.argmax()], self._limits
         if (np.abs(limits - best[:, None]) > 3 * belief.std[:, None]).all():
             return ()
         sides = self._readings.beyond(best, self._noise_variance(), limits)
