@@ -89,6 +89,16 @@ def test_a_repeat_does_not_wait_for_a_step_that_can_no_longer_come():
     assert "scrub scrub dry " in every_run(learner)
 
 
+@pytest.mark.parametrize("first, other", [("scrub", "dry"), ("dry", "scrub")])
+def test_a_step_is_not_begun_beside_one_whose_repeats_it_waits_for(first, other):
+    learner = taught(*["scrub scrub dry", "dry"] * 3)
+    learner.tell("order", ("scrub", "dry"), "no")
+    run = learner.follow()
+    assert other in run.ready
+    run.start(first, by="Ann")
+    assert run.ready == []
+
+
 def test_starting_a_step_after_its_successor_has_been_started_raises_an_alarm():
     run = after(taught(*["bolt washer nut", "bolt nut"] * 4), "bolt")
     run.start("nut", by="Ann")

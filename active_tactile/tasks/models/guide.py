@@ -41,6 +41,9 @@ class Guide:
         book, counts = self.rules.cautious, self._counts(done)
         way, finished = self._way(book, [*done, *started], wanted), bits(done)
         free = (counts < self.repeats.most) & ~self.repeats.owed(counts).any(0)
+        # Of two steps of which one waits for the other's repeats, only one can be under way.
+        for step in (one for one in started if not counts[one]):
+            free &= ~self.repeats.entangled[step] | (counts > 0)
         needed = book.clauses.needed(way.bound) | bits(started)
         loops, ready = self.repeats.cautious, []
         pending, ends = loops.pending(done), loops.ends & book.order

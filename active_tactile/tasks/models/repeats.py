@@ -102,6 +102,11 @@ class Repeats:
         return (done[:, None] < self._repeats_before) & (done[:, None] > 0) & (done == 0)
 
     @cached_property
+    def entangled(self) -> NDArray[np.bool_]:
+        """[a, b]: if both are done, one's first time waits for a repeat of the other."""
+        return np.asarray(self._repeats_before + self._repeats_before.T > 0)
+
+    @cached_property
     def cautious(self) -> Loops:
         return Loops(sample(self.orders), self.least < self.most, 1)
 
