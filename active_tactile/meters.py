@@ -80,7 +80,7 @@ def own_policy(given: str | policies.Policy) -> policies.Policy:
 
     def policy(space: ActionSpace, shakes: Sequence[Shake], reading: Reading) -> Shake | None:
         try:
-            shake = function(space, shakes, reading)
+            shake = function(space, shakes, reading) if space else None
         except Exception as error:
             raise RunError(f"the policy {name} raised {error!r}") from error
         if not isinstance(shake, Shake | None):

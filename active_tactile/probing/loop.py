@@ -126,8 +126,8 @@ class ClosedLoop:
             self.ending = "the interval is as narrow as was asked"
         elif not (fitting := space.fitting(self.seconds_left)):
             self.ending = _OUT_OF_TIME if space else "no shake is left to make"
-        elif not (choice := self._ask(fitting)):
-            self.ending = _ALL_ASKED_FOR if self._policy else _NONE_SAFE
+        elif not (choice := self._ask(safe := self._safe(fitting))):
+            self.ending = _ALL_ASKED_FOR if safe else _NONE_SAFE
         elif not choice.shake.fits_in(self.seconds_left):
             self.ending = _OUT_OF_TIME
         elif not space.spans(choice.shake):
@@ -150,9 +150,10 @@ class ClosedLoop:
     def measurement(self) -> Measurement:
         return Measurement(self.reading, tuple(self.shakes), self.seconds, self.ending)
 
+    def _safe(self, space: ActionSpace) -> ActionSpace:
+        return self.meter.safe(space, self._made) if self.meter else space
+
     def _ask(self, space: ActionSpace) -> Choice | None:
-        if self.meter:
-            space = self.meter.safe(space, self._made)
         if self._policy is None:
             assert self.meter
             return self.meter.choose(space, self.seconds_left) if space else None

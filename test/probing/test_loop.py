@@ -1,6 +1,7 @@
 """The closed loop and a goal, around a meter whose every answer is known."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from active_tactile.errors import InputError, RunError
 from active_tactile.features.refusals import UnusableShake
 from active_tactile.hardware.ceiling import Ceiling
 from active_tactile.hardware.shake import Shake, ShakeProfile
+from active_tactile.meters import own_policy
 from active_tactile.probing import ActionSpace, Choice, ClosedLoop, Estimate, Limits, Reading
 from active_tactile.probing.goal import Goal
 from active_tactile.probing.policies import listed
@@ -96,6 +98,14 @@ def test_a_shake_gets_three_tries():
     assert len(finished(rig=Rig(1, 1, 0, 1, 1, 0)).shakes) == 3
     with pytest.raises(RunError, match="shake 2 was dropped 3 times: it slipped"):
         finished(rig=Rig(0, 1, 1, 1))
+
+
+def test_a_users_policy_is_not_asked_once_no_shake_is_safe():
+    meter = HalvingMeter()
+    meter.safe = lambda space, made: replace(space, shakes=()) if made else space
+    loop = finished(meter=meter, policy=own_policy(lambda space, *_: space.shakes[0]))
+    assert len(loop.shakes) == 1
+    assert "tilt the surface too far" in loop.ending
 
 
 def test_a_policy_may_stop_but_not_leave_the_space():
