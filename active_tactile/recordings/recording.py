@@ -24,6 +24,7 @@ class Recording(ABC):
     size: int
     joint = ""
     origin_ns = 0  # What the recorder's clock read at a stamp of 0.
+    along_base = False  # Whether a wrench is along the base's axes, and not the hand's.
 
     def __init__(self, path: Path, parts: list[Path], options: ReadOptions) -> None:
         self.path, self.name, self.options = path, path.resolve().name, options

@@ -20,6 +20,11 @@ class RecordedTare:
     """`empty` ends with the empty hand at rest, and `loaded` holds the grasps to be weighed."""
 
     def __init__(self, empty: Recording, loaded: Recording) -> None:
+        if empty.along_base != loaded.along_base:
+            raise InputError(
+                f"the forces of {empty.path} and {loaded.path} are along different axes: record "
+                "actual_TCP_pose in both"
+            )
         try:
             self._tare = Tare.of(empty.sensor, _end_of(empty.frames()), _end_of(_poses(empty)))
         except InputError as error:

@@ -9,6 +9,7 @@ from functools import cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.constants import foot, inch, kgf, lbf
 
 from active_tactile.errors import InputError
 from active_tactile.features.windows import MIN_FRAME_RATE_HZ
@@ -51,9 +52,14 @@ _WRENCH = re.compile(
     r"(?P<sensor>.*?) ?\b(?:(?P<part>f|t|m|force|torque|moment) ?(?P<axis>[xyz])"
     r"|(?:tcp force|wrench) (?P<index>[0-5]))"
 )
-_NEWTONS_IN = {"": 1.0, "n": 1.0, "mn": 1e-3, "kn": 1e3, "lbf": 4.448222}
-_NEWTON_METRES_IN = {"": 1.0, "nm": 1.0, "nmm": 1e-3, "mnm": 1e-3, "ncm": 0.01, "lbfin": 0.112985}
-_NEWTON_METRES_IN["lbfft"] = 12 * _NEWTON_METRES_IN["lbfin"]
+_NEWTONS_IN = {"n": 1.0, "mn": 1e-3, "dan": 10.0, "kn": 1e3, "kgf": kgf, "ozf": lbf / 16}
+_NEWTONS_IN |= dict.fromkeys(("lbf", "lb", "lbs"), lbf)
+_NEWTON_METRES_IN = {
+    name: newtons * metres
+    for force, newtons in _NEWTONS_IN.items()
+    for length, metres in {"m": 1.0, "cm": 0.01, "mm": 1e-3, "in": inch, "ft": foot}.items()
+    for name in (force + length, length + force)[: 1 + (length in ("in", "ft"))]
+}
 _SPELLINGS = {
     **dict.fromkeys(("sec", "secs", "seconds"), "s"),
     **dict.fromkeys(("msec", "millis", "milliseconds"), "ms"),
@@ -203,10 +209,16 @@ class TraceColumns:
             firsts = [axes[0] for axes in whole]
             raise self._several("wrenches", firsts, "--field, as in --field 'left*'")
         factors = {
-            at: (_NEWTONS_IN if index < 3 else _NEWTON_METRES_IN).get(self._units[at], 0.0)
+            at: self._to_si(at, "force" if index < 3 else "torque")
             for index, at in enumerate(whole[0] if whole else [])
         }
         return factors if all(factors.values()) else {}
+
+    def _to_si(self, column: int, part: str) -> float:
+        """By its heading, or a line such as `Force Units: lbf` above it. 0 if it is not known."""
+        stated = re.search(rf"\b{part} units?\W+([^\s,;]+)", self._sheet.title_text.lower())
+        unit = self._units[column] or _named("", stated[1] if stated else "")[1]
+        return (_NEWTONS_IN if part == "force" else _NEWTON_METRES_IN).get(unit, 0) if unit else 1
 
     def _chosen(self, named: str | None, ours: str, patterns: tuple[str, ...]) -> list[int]:
         """The column that the user named, or else ours, or else those of the first pattern."""

@@ -54,7 +54,8 @@ class TraceRecording(Recording):
         angles_rad = np.column_stack(list(joints.values())) if joints else None
         self._poses = None if angles_rad is None else _samples(sheet, time, times_s, angles_rad)
         self._notes = [f"skipped {lines}" for lines in sheet.skipped]
-        if in_base and not turned and joints:
+        self.along_base = in_base and not turned
+        if self.along_base and joints:
             self._notes.append(
                 "a UR gives actual_TCP_force along its base's axes, where no weight is seen to "
                 "swing: record actual_TCP_pose too, and the wrench is turned with the tool"

@@ -18,7 +18,10 @@ _SHORTEST_S = 0.5
 _BLOCKS = 8  # Their means' scatter shows slow noise and touches, which that of samples would not.
 _STILL_RAD = 0.002
 _N_PER_G = 9.81e-3
-_NO_FORCES = "weighing needs all six axes of a force-torque sensor, and this sensor gives no wrench"
+_NO_FORCES = (
+    "weighing needs all six axes of a force-torque sensor, in known units such as N and N·m, and "
+    "this sensor gives no wrench"
+)
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,9 @@ class Tare:
         stamps_ns = np.array([stamp_ns for stamp_ns, _ in frames])
         moved_ns = [stamp_ns for stamp_ns, one in poses if moved_rad(pose, one) > _STILL_RAD]
         at_rest = stamps_ns > max([stamps_ns[-1] - round(TARE_S * 1e9), *moved_ns])
-        stamps_ns, forces_n = stamps_ns[at_rest], wrenches[at_rest, :3]
+        if not (read := at_rest & wrenches.any(axis=1)).any() and at_rest.any():
+            raise InputError("the sensor sends only zeros: check its driver")
+        stamps_ns, forces_n = stamps_ns[read], wrenches[read, :3]
         if len(stamps_ns) < _BLOCKS or np.ptp(stamps_ns) < _SHORTEST_S * 1e9:
             raise InputError(
                 f"a tare must end with {_SHORTEST_S} s or more of samples in which the arm rests"

@@ -65,6 +65,7 @@ class Sheet:
             raise InputError(f"{path} has more than {MAX_COLUMNS} columns: keep fewer")
         self.names = ["_".join((cell.lstrip("#") or cell).lower().split()) for cell in header]
         self._keys = [key(cell) for cell in header]
+        self.title_text = "\n".join(" ".join(row.cells) for row in above)
         self.skipped = [f"{counted(start, 'line')} above the header"] if start else []
         below = rows[1].cells if len(rows) > 1 and not _has_number(rows[1]) else [""]
         below = [] if below[0].startswith("#") else below

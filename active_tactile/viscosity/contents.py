@@ -11,7 +11,7 @@ from scipy.special import ndtr, softmax
 from active_tactile.hardware.shake import Shake
 from active_tactile.probing.reading import Contents
 from active_tactile.viscosity.detection import expected_evidence, knows_pose, least_distance_m
-from active_tactile.viscosity.fit.features import RunValues
+from active_tactile.viscosity.fit.features import LEAST_SLOSH_EVIDENCE, RunValues
 from active_tactile.viscosity.observation_model import FILLS
 from active_tactile.viscosity.physical_model import PhysicalModel
 from active_tactile.viscosity.quantities import WIDTH
@@ -75,6 +75,9 @@ def judge_stillness(
     if run.opened and not model.pipeline.band.shallow:
         cause = "nothing sloshes, but the rig's friction, play or filters could hide a thick liquid"
         return Stillness("", cause, long)
+    if found >= LEAST_SLOSH_EVIDENCE:
+        cause = "nothing sloshes for sure, but something swung: grip firmly, and measure again"
+        return Stillness("", cause, long)
     if not model.pipeline.band.shallow and rings_steadily(run, shakes):
         cause = "nothing sloshes for sure, but a thin liquid or a hum rings on: stop any vibration"
         return Stillness("", cause, long)
@@ -118,8 +121,8 @@ def _obstacle(model: PhysicalModel, run: RunValues) -> str:
         return "this joint only spins the container: rock it about a level axis"
     if knows_pose(run) and deep and abs(run.lever_m) < _NEAR_AXIS_M:
         return (
-            "the container is too near the rocking axis for its liquid to be driven: hold it from "
-            "above, and rock a joint that is 18 cm or more higher"
+            "the container seems too near the rocking axis for its liquid to be driven: hold it "
+            "from above, and rock a joint that is 18 cm or more higher, or else sample faster"
         )
     if knows_pose(run) and not deep and least_distance_m(run) > FARTHEST_LYING_M:
         return "it hangs far below the axis: if it stands, name it with `--container upright`"

@@ -65,12 +65,13 @@ class PhysicalMeter:
             run = run._replace(**{name: getattr(self._run, name) for name in _OF_POSE})
         self._shakes.append(shake)
         self._run, model = run, self._model
-        self._weighing = weigh(run, self._known, self._shakes[0].period_s)
+        self._weighing = weigh(run, self._known, self._shakes[0].period_s, model.volume_m3)
         self._posterior = Posterior(model.observation_model, self._fill, run, self._weighed_fill())
-        self._found = max(self._found, run.slosh_evidence)
+        found_more = run.most_evidence > self._found
+        self._found = max(self._found, run.most_evidence)
         if run.sloshes:
             self._stillness = None
-        elif not (self._stillness and self._stillness.contents):
+        elif found_more or not (self._stillness and self._stillness.contents):
             self._stillness = judge_stillness(model, run, self._shakes, self._weighing, self._found)
         self._doubts = causes_of(model, run, self._posterior) or self._contradictions(run)
         before = self._chooser.possible

@@ -51,7 +51,7 @@ def still_possible(
         lightest_kg = max(_LIGHTEST_KG, _SLOSHING_SHARE * least_ml / 1e3)
         evidence *= knows_pose(run) * np.minimum(lightest_kg / grid.masses_kg, 1) ** 2
     # The root of a chi-squared scatters by 1 about its expectation.
-    sure = np.sqrt(max(run.slosh_evidence, _NOISE_EVIDENCE) / _FOUND_SHARE) + _SURE_STDS
+    sure = np.sqrt(max(run.most_evidence, _NOISE_EVIDENCE) / _FOUND_SHARE) + _SURE_STDS
     possible = evidence < sure**2
     possible[:, -1] = True
     if run.sloshes:

@@ -74,7 +74,9 @@ def contradictions(
     return ()
 
 
-def weigh(run: RunValues, known: Mapping[str, float], first_shake_s: float) -> Weighing:
+def weigh(
+    run: RunValues, known: Mapping[str, float], first_shake_s: float, room_m3: float | None = None
+) -> Weighing:
     """`known` may hold KNOWN_NAMES. The run's force is the mean over its first shake and rest."""
     if not run.force_noise_n and _TARE_N[0] not in known:
         return NOT_WEIGHED
@@ -106,7 +108,11 @@ def weigh(run: RunValues, known: Mapping[str, float], first_shake_s: float) -> W
         masses_g = totals_g - np.exp(rng.uniform(lightest, heaviest, _DRAWS))
     if reason := _why_impossible(run, totals_g, masses_g):
         return Weighing(np.empty(0), reason)
-    return Weighing(np.maximum(masses_g, 0))
+    weighing = Weighing(np.maximum(masses_g, 0))
+    if run.sloshes and room_m3 and np.quantile(weighing.volumes_ml, 0.05) > 1e6 * room_m3:
+        reason = f"{masses_g.mean():.0f} g of liquid would not fit in the container"
+        return Weighing(np.empty(0), f"{reason}: check its size, `--empty-g` and the tare")
+    return weighing
 
 
 def _why_impossible(run: RunValues, totals_g: Array, masses_g: Array) -> str:
@@ -131,6 +137,8 @@ def _why_not(run: RunValues, known: Mapping[str, float]) -> str:
         return "this sensor gives no force"
     if not all(name in known for name in _TARE_N):
         return "nothing was tared: run `active-tactile tare` with an empty hand first"
+    if run.stuck_force:
+        return "the force stays at one value: widen the sensor's range, or check its driver"
     if (age_s := known.get("tare_age_s", 0)) > OLDEST_TARE_S:
         return (
             f"the tare was {age_s:.0f} s old, and the sensor drifts: tare again, at most "

@@ -84,6 +84,16 @@ def test_a_stale_tare_or_one_from_another_pose_gives_no_mass(
     assert any(why in note for note in found["notes"])
 
 
+@pytest.mark.parametrize("share", [0.6, 1.0])
+def test_a_saturated_force_gives_no_mass(tmp_path, recorded, share):
+    loaded = recorded[1].copy()
+    loaded[:, 4] = loaded[:, 4].clip(max=np.quantile(loaded[:, 4], 1 - share))
+    files = trace(tmp_path / "empty.csv", recorded[0]), trace(tmp_path / "full.csv", loaded)
+    found = printed_json("estimate", files[1], *TOLD, "--tare", files[0])
+    assert found["mass_g"] is None
+    assert any("stays at one value" in note for note in found["notes"])
+
+
 def test_a_bag_of_version_3_names_its_container_and_keeps_its_tare():
     """It holds 573 g of 130 cSt, in `upright:9x15`."""
     found = printed_json("estimate", FIXTURES / "bag_v3")

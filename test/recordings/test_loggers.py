@@ -11,6 +11,7 @@ from active_tactile.cli.main import main
 from active_tactile.errors import InputError
 from active_tactile.recordings.options import ReadOptions
 from active_tactile.recordings.reading import open_one
+from active_tactile.recordings.tares import RecordedTare
 
 ROWS = np.arange(200)
 TIMES_S = ROWS / 50
@@ -125,9 +126,16 @@ LOGS = {
             {"time": TIMES_S}
             | wrench(
                 [f"F{a}_mN" for a in "xyz"] + [f"T{a} (lbf-ft)" for a in "xyz"],
-                [1e3] * 3 + [1 / 1.35582] * 3,
+                [1e3] * 3 + [1 / 1.355817948] * 3,
             )
         ),
+        {},
+        True,
+        False,
+    ),
+    "units above the header": (
+        "Force Units: lb\nTorque Units: in-lb\n"
+        + as_text({"time": TIMES_S} | wrench(OURS, [1 / 4.448222] * 3 + [1 / 0.112984829] * 3)),
         {},
         True,
         False,
@@ -192,6 +200,15 @@ def test_a_urs_wrench_is_turned_from_its_base_to_its_tool(tmp_path):
     forces = np.array([frame[:3] for _, frame in trace.frames()])
     assert forces == pytest.approx(-10 * np.c_[0 * ANGLE, np.sin(ANGLE), np.cos(ANGLE)])
     assert not trace.problems()
+
+
+def test_a_tare_along_other_axes_is_refused(tmp_path):
+    (base := tmp_path / "base.csv").write_text(rtde())
+    (tool := tmp_path / "tool.csv").write_text(
+        rtde(actual_TCP_pose_4=ANGLE, actual_TCP_pose_5=ANGLE)
+    )
+    with pytest.raises(InputError, match="different axes"):
+        RecordedTare(open_one(base), open_one(tool))
 
 
 def test_channels_in_rows_of_their_own_meet_at_one_time_but_bridge_no_gap(tmp_path):

@@ -34,6 +34,11 @@ def test_a_touch_widens_it():
     assert abs(tare.force_n[2] - FORCE_N[2]) < 5 * tare.std_n
 
 
+def test_zeros_from_a_driver_that_has_no_reading_do_not_count():
+    samples = [(ns, values * (ns < 2.5e9)) for ns, values in frames()]
+    assert Tare.of(Wrench(), samples, poses(0)).force_n == pytest.approx(FORCE_N, abs=0.03)
+
+
 def test_only_the_final_rest_counts():
     tare = Tare.of(Wrench(), frames(step_n=3), poses(2.01))
     assert tare.force_n == pytest.approx(FORCE_N, abs=0.03)
@@ -46,6 +51,7 @@ def test_only_the_final_rest_counts():
         (Wrench(), frames(), 2.8, "in which the arm rests"),
         (Wrench(), [], 0, "no samples"),
         (Wrench(("torque.y",)), frames(), 0, "all six axes"),
+        (Wrench(), [(ns, np.zeros(6)) for ns in STAMPS_NS], 0, "only zeros"),
         (Sensor(), frames(), 0, "gives no wrench"),
     ],
 )

@@ -7,6 +7,7 @@ import pytest
 
 from active_tactile import meters
 from active_tactile.evaluation.simulated import Setting, closed_loop
+from active_tactile.hardware.shake import Shake
 from active_tactile.simulation.conditions import Conditions
 from active_tactile.viscosity.fit.features import RunValues
 from active_tactile.viscosity.tilt import STEEPEST_RAD
@@ -78,6 +79,13 @@ def test_a_weighing_that_cannot_be_right_gives_no_mass_and_says_why(run, known, 
     assert reason in weighing.reason
     assert not len(weighing.masses_g)
     assert not weighing.is_empty
+
+
+def test_more_liquid_than_the_container_holds_gives_no_mass():
+    known, liquid = TARE | {"empty_g": 30}, holding(1530, slosh_evidence=1e3)
+    assert "would not fit" in weigh(liquid, known, 2.0, 0.001).reason
+    assert not weigh(liquid, known, 2.0, 0.0015).reason
+    assert not weigh(holding(1530), known, 2.0, 0.001).reason  # A solid may be dense.
 
 
 def test_a_container_is_empty_only_where_the_weight_can_tell():
@@ -188,3 +196,30 @@ def test_a_shallow_liquid_that_the_rocking_hardly_drives_is_not_still(name, cst,
 def test_a_thick_liquid_whose_force_is_noisy_is_not_taken_for_a_swaying_solid(seed):
     result = flaws.run(flaws.RIGS["upright"][0], "None, at a known size and fill", seed)
     assert not result.causes and not result.misses()
+
+
+@pytest.mark.parametrize(
+    ("name", "fill", "cst", "wrist", "below_m", "seed"),
+    [
+        ("upright:14x34", 0.78, 77, "ati", 0.23, 216),
+        ("upright:9x14", 0.53, 24, "ur5e", 0.12, 165),
+    ],
+)
+def test_a_slosh_with_little_torque_is_found_by_its_force(name, fill, cst, wrist, below_m, seed):
+    motions = [(0.5, 0.04, 5), (2, 0.006, 1.5), (3, 0.003, 2)]
+    shakes = [Shake(*each, rest_s=2, fade_s=0.25) for each in motions]
+    held = Conditions.holding(name, wrist=wrist, below_axis_m=below_m)
+    setting = Setting(conditions=held, viscosity_cst=cst, fill=fill, schedule=lambda _: shakes)
+    reading = closed_loop(meters.open_container(name), setting, seed).readings[-1]
+    assert reading.contents == "liquid"
+    assert reading.interval_cst[0] < cst < reading.interval_cst[1]
+
+
+def test_contents_that_rang_faintly_are_not_called_still():
+    meter = meters.open_meter(meters.open_container("upright:12x25"))
+    quiet = holding(2000, level=1.0, level_std=0.01, lever_m=0.2, torque_noise_nm=3e-4)
+    for shake in [Shake(0.5, 0.04, 5, 2), Shake(2.7, 0.005, 2, 2)]:
+        meter.update(shake, quiet._replace(window_shakes=2, noise_rad=0.01))
+    assert meter.reading.contents == "still"
+    meter.update(shake, quiet._replace(window_shakes=3, noise_rad=0.01, ringing_evidence=60))
+    assert meter.reading.contents == ""

@@ -42,6 +42,16 @@ def test_the_ringing_after_the_knock_is_found_with_honest_errors(rate_hz):
     assert 0.5 < np.sqrt(np.mean(scores**2)) < 1.5
 
 
+def test_a_magnitude_is_not_read_as_twice_the_frequency():
+    times = np.arange(0, 7, 1 / 60)
+    signal = np.exp(-0.6 * times) * np.sin(7 * times) + np.random.default_rng(0).normal(
+        0, 0.01, 420
+    )
+    assert fit_ring_down(times, signal - signal.min()).resonance_hz == pytest.approx(1.12, rel=0.02)
+    with pytest.raises(UnusableShake, match="magnitude"):
+        fit_ring_down(times, np.abs(signal))
+
+
 def test_a_recording_that_ends_with_its_knock_is_refused():
     times, signal = knocked(np.random.default_rng(0), 30)
     with pytest.raises(UnusableShake, match="after its knock"):

@@ -17,6 +17,7 @@ _LEARNING_ROUNDS = 3
 _LEARNING_GRASPS = 150
 # In chi-squared.
 LEAST_SLOSH_EVIDENCE, _CLEAR_EVIDENCE = 30.0, 200.0
+_RINGING_OF_NOISE = 15.0  # Four in five solids of `benchmarks.containers` stay under it.
 
 
 class RunValues(NamedTuple):
@@ -64,6 +65,8 @@ class RunValues(NamedTuple):
     slosh_arm_m: float = 0.0  # with a wrench: the free slosh's torque over its force
     opening_gain: float = 0.0  # how much better an open rig fitted, in chi-squared
     slosh_std_n_per_rad: float = 0.0  # with a wrench: the noise in `slosh_n_per_rad`
+    ringing_evidence: float = 0.0  # with a wrench: of any oscillator, if the fit first saw none
+    stuck_force: float = 0.0  # 1 if the largest force of the first shake dwelt at one value
 
     @property
     def is_ring_down(self) -> bool:
@@ -74,6 +77,11 @@ class RunValues(NamedTuple):
     def sloshes(self) -> bool:
         """If not, the decay and the resonance are those of noise."""
         return self.slosh_evidence >= LEAST_SLOSH_EVIDENCE
+
+    @property
+    def most_evidence(self) -> float:
+        """That a slosh may have given, counting one that the fit has missed."""
+        return max(self.slosh_evidence, self.ringing_evidence - _RINGING_OF_NOISE)
 
     @property
     def sloshes_clearly(self) -> bool:

@@ -58,16 +58,24 @@ class RunMemory:
         clear = len(self._grasp) > 2 and self._run and self._run.sloshes_clearly
         scan = not (clear or self._search.earlier)
         window = self._read(FitWindow(self._traces, self._band.step_s, self._before), scan)
-        grasped_s = window.start_of(self._grasp[0])
-        self._views = self._search.best(window, grasped_s, scan)
+        self._views = self._search.best(window, window.start_of(self._grasp[0]), scan)
         run = self._values(self._grasp)
-        if scan and window.wrench is not None and run.slosh_evidence > LEAST_SLOSH_EVIDENCE / 2:
+        if window.wrench is None:
+            return run
+        if scan and run.slosh_evidence > LEAST_SLOSH_EVIDENCE / 2:
             better = wrench.refined_direction(self._views.solution, window.wrench, self._direction)
-            if better is not None:
-                self._direction = better
-                self._views = self._search.best(self._read(window, False), grasped_s, False)
-                run = self._values(self._grasp)
+            run = run if better is None else self._along(better, window, scan=False)
+        if not run.sloshes:
+            evidence, better = wrench.ringing(self._views.solution, window.wrench)
+            run = self._along(better, window, scan=True) if evidence > LEAST_SLOSH_EVIDENCE else run
+            run = run._replace(ringing_evidence=evidence)
         return run
+
+    def _along(self, direction: Array, window: FitWindow, scan: bool) -> RunValues:
+        """The fit again, with the wrench read along another direction."""
+        self._direction, grasped_s = direction, window.start_of(self._grasp[0])
+        self._views = self._search.best(self._read(window, False), grasped_s, scan)
+        return self._values(self._grasp)
 
     def _ring_down(self, trace: Trace) -> RunValues:
         """Nobody measured the knock, so each stands alone."""

@@ -61,5 +61,13 @@ def ringing_part(trace: Trace) -> Trace:
     if times_s[-1] - start_s < SHORTEST_S or not swing.any():
         raise UnusableShake(f"a ring-down must ring for {SHORTEST_S + KNOCK_S:g} s after its knock")
     kept = (times_s >= start_s) & (times_s < start_s + _LONGEST_S)
+    if _is_magnitude(trace.signal[kept]):
+        raise UnusableShake("the signal is a magnitude, which rings twice as fast: keep its sign")
     wrench = None if trace.wrench is None else trace.wrench[kept]
     return replace(trace, times_s=times_s[kept], signal=trace.signal[kept], wrench=wrench)
+
+
+def _is_magnitude(signal: Series) -> bool:
+    """It never changes sign, yet comes back to 0 throughout."""
+    parts = np.array_split(np.abs(signal), 3)
+    return signal.min() * signal.max() >= 0 and all(one.min() < one.max() / 10 for one in parts)

@@ -5,6 +5,7 @@ its step at each later shake. Frames count for less where the model leaves smoot
 poor fit reports a wide covariance.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -36,6 +37,7 @@ _STEPS, _TRIES = 10, 5
 _MARQUARDT = 1e-4
 _USUAL_STEPS = np.array([0.4, 0.05, 0.5])  # of the first two unknowns, and of the gain
 _SETTLED = 0.5  # in chi-squared
+_RESONATORS_PER_S, _RUNG_OUT_S = (1.0, 4.0), 4.0  # their decays
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +74,19 @@ class Solution:
         places = (window.times_s - self.unknowns[AT["delay_s"]]) / window.step_s
         both = np.array([tilts, np.gradient(tilts, window.step_s) / omega])
         return forward.interpolated(both, places[None])[0]
+
+    @cached_property
+    def resonators(self) -> Array:
+        """(poles, 2, frames): both phases of oscillators that the arm drives, across the band."""
+        window, band = self.solver.window, self.solver.hypothesis.band
+        low, high = band.searched_rad_s[0], math.tau * band.high_hz
+        poles = np.concatenate([1j * np.arange(low, high, 2 * d) - d for d in _RESONATORS_PER_S])
+        count = 1 << (window.arm.shape[1] + round(_RUNG_OUT_S / window.step_s)).bit_length()
+        s = 1j * math.tau * np.fft.fftfreq(count, window.step_s)
+        rings = np.fft.ifft(np.fft.fft(window.arm[2], count) / (s - poles[:, None]))
+        places = (window.times_s - self.unknowns[AT["delay_s"]]) / window.step_s
+        phases = np.stack([rings.real, rings.imag], axis=1).reshape(-1, count)
+        return forward.interpolated(phases, places[None])[0].reshape(len(poles), 2, -1)
 
     @property
     def slosh(self) -> tuple[float, float]:

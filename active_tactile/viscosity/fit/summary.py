@@ -31,7 +31,7 @@ _FILTER_TAPS_S = np.linspace(-0.2, 0.2, 9)
 _FELT_CHI_SQUARED = 40.0  # A fit takes about 25 from noise alone.
 _RINGING_S = 1.5
 _HYSTERESIS = slice(AT["narrow_hysteresis"], AT["wide_hysteresis"] + 1)
-_FORCE = ("force_x_n", "force_y_n", "force_z_n")
+_FORCE = ("force_x_n", "force_y_n", "force_z_n", "stuck_force")
 _BOUNDED = [1, AT["delay_s"], AT["steepening"]]
 
 

@@ -12,7 +12,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import erfcx, softmax
 
-from active_tactile.viscosity.fit import forward
 from active_tactile.viscosity.fit.solver import Solution, Solver
 from active_tactile.viscosity.fit.unknowns import AT, SHARED, Array, Gaussian, inverse, slosh_of
 from active_tactile.viscosity.fit.window import MISFIT_WEIGHT
@@ -21,7 +20,6 @@ _LOSSES = AT["bores_per_s_rad"], AT["eddies_per_s_rad"], AT["contact_line_rad_pe
 _CHANCE = 9.0  # the chi-squared up to which a difference is put down to chance
 _STILL_SHARE = 0.02  # of the largest acceleration
 _KNOCKS = 24
-_OTHER_PER_S, _RUNG_OUT_S = (1.0, 4.0), 4.0  # the decays that a second resonance is sought with
 
 
 class Estimate(NamedTuple):
@@ -139,16 +137,8 @@ class Views:
 
         It is a score test: only what no unknown of an open rig can imitate is left to see.
         """
-        solution, solver = self.solution, self.solution.solver
-        window, band = solver.window, solver.hypothesis.band
-        low, high = band.searched_rad_s[0], math.tau * band.high_hz
-        poles = np.concatenate([1j * np.arange(low, high, 2 * one) - one for one in _OTHER_PER_S])
-        count = 1 << (window.arm.shape[1] + round(_RUNG_OUT_S / window.step_s)).bit_length()
-        s = 1j * math.tau * np.fft.fftfreq(count, window.step_s)
-        rings = np.fft.ifft(np.fft.fft(window.arm[2], count) / (s - poles[:, None]))
-        places = (window.times_s - solution.unknowns[AT["delay_s"]]) / window.step_s
-        felt = forward.interpolated(np.r_[rings.real, rings.imag], places[None])[0]
-        rows = window.whitener(solution.noise)(felt).reshape(2, len(poles), -1).swapaxes(0, 1)
+        solution = self.solution
+        rows = solution.solver.window.whitener(solution.noise)(solution.resonators)
         shared = rows @ self._columns.T
         left = rows @ rows.swapaxes(1, 2) - shared @ self._open.covariance @ shared.swapaxes(1, 2)
         slopes = rows @ solution.errors - shared @ self._open.step

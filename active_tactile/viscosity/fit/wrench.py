@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from active_tactile.sensors.channels import noise_of
+from active_tactile.sensors.channels import noise_of, saturated
 from active_tactile.viscosity.fit.solver import Solution
 from active_tactile.viscosity.fit.unknowns import AT, Array
 from active_tactile.viscosity.fit.window import FitWindow
@@ -44,6 +44,29 @@ def refined_direction(solution: Solution, wrench: Array, direction: Array) -> Ar
     return None if kept > _ALIKE else found * (found @ before) / noise
 
 
+def ringing(solution: Solution, wrench: Array) -> tuple[float, Array]:
+    """The chi-squared of the likeliest oscillator beside a rigid load, and its direction.
+
+    It is free to show in the rocking's force and in its torque at any size and phase, so it needs
+    neither the fit's direction nor its model. Near the sensor a slosh's torque fits neither.
+    """
+    window = solution.solver.window
+    rigid = np.linalg.qr(_rigid(window, solution.unknowns[AT["delay_s"]]).T)[0]
+    whole = window.less_drift((wrench - wrench[0]).T)
+    rocked = np.zeros((2, 6))
+    for row, axes in enumerate((slice(3), slice(3, 6))):
+        rocked[row, axes] = np.linalg.svd(whole[axes] @ rigid)[0][:, 0]
+    left, rings = (
+        each - each @ rigid @ rigid.T
+        for each in (rocked @ whole, window.less_drift(solution.resonators))
+    )
+    noise = noise_of(left.T)[:, None]
+    across = rings @ (left / noise).T
+    squares = across.swapaxes(1, 2) @ np.linalg.pinv(rings @ rings.swapaxes(1, 2)) @ across
+    best = squares[np.einsum("pii->p", squares).argmax()]
+    return float(np.trace(best)), np.linalg.eigh(best)[1][:, -1] @ (rocked / noise)
+
+
 def loads(solution: Solution, wrench: Array) -> dict[str, float]:
     """The fields of RunValues that need a wrench.
 
@@ -65,6 +88,7 @@ def loads(solution: Solution, wrench: Array) -> dict[str, float]:
     first = window.shake_of_frame == 0
     rocked = np.array([moved[0], moved[2]])[:, first].mean(axis=1)
     force = wrench[first, :3].mean(axis=0) - rocked @ weights[:2, :3]
+    largest = np.asarray(window.traces[0].wrench)[:, [np.abs(force).argmax()]]
     weight = float(np.linalg.norm([force, swing], axis=1).max()) + 1e-30
     axis = turning**2 / (turning @ turning) if turning.any() else np.full(3, 1 / 3)
     lever_m = _GRAVITY * (push @ swing) / (swing @ swing + 1e-30)
@@ -72,6 +96,7 @@ def loads(solution: Solution, wrench: Array) -> dict[str, float]:
     above_m = np.linalg.norm(np.cross(swing, weights[0, 3:])) / (swing @ swing + 1e-30)
     return {
         **dict(zip(("force_x_n", "force_y_n", "force_z_n"), force.tolist(), strict=True)),
+        "stuck_force": float(not np.ptp(largest) or saturated(largest).item()),
         "force_noise_n": force_noise * np.sqrt(window.interval_s),
         "torque_noise_nm": np.sqrt(axis @ noise[3:] ** 2 * window.interval_s),
         "level": np.linalg.norm(swing) / weight,
