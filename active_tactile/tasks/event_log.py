@@ -21,6 +21,7 @@ GROUP_HEADINGS = _CASE_HEADINGS | {
 }
 # BORIS and ELAN name a demonstration so, but another log may have a file for each step.
 _SOURCE_HEADINGS = {"observation", "file", "filename"}
+_COUNT_HEADINGS = {"repetitions", "repeats", "reps", "times", "count", "occurrences"}
 NO_COLUMN = "none"
 
 
@@ -76,6 +77,9 @@ class EventLog:
         ordering = Ordering(self._source, lines, steps, self._groups(columns))
         name, groups = ordering.by(timings, order_by)
         self._refuse_other_pairs(groups, others)
+        self._refuse_counts([at for at in others if self._names[at] != name])
+        if name and not order_by:
+            self._refuse_copies(groups, name)
         self.how.append(f"in the order of {name or 'the rows'}")
         runs = [len(list(run)) for group in groups for _, run in groupby(group, steps.__getitem__)]
         if 2 * runs.count(1) < len(runs):
@@ -120,6 +124,28 @@ class EventLog:
                     f"{self._source}: {self._names[column]!r} may mark where each step starts and "
                     "stops; write `start` and `stop` there if it does, or else remove the column"
                 )
+
+    def _refuse_counts(self, columns: list[int]) -> None:
+        for column in (at for at in columns if self._headings[at] in _COUNT_HEADINGS):
+            for row in self._rows:
+                if re.fullmatch(r"(0|[2-9]|[1-9]\d)([.,]0*)?", cell := row.cells[column]):
+                    raise self._error(
+                        row,
+                        f"{cell} under {self._names[column]!r} may say how often the step was "
+                        "done; remove the column, and write a row for each time if it does",
+                    )
+
+    def _refuse_copies(self, groups: Groups, time: str) -> None:
+        """A row that repeats another, time and all, may be a logger's echo or a quick repeat."""
+        for group in groups:
+            lines: dict[tuple[str, ...], int] = {}
+            for row in (self._rows[index] for index in group):
+                if (first := lines.setdefault(tuple(row.cells), row.line)) != row.line:
+                    raise self._error(
+                        row,
+                        f"the row repeats line {first}, time and all; remove it, or give "
+                        f"--order-by {time!r} if the step was done twice",
+                    )
 
     def _repeats(self, groups: Groups) -> int:
         steps = [key(cell) for cell in self._cells(self._step)]

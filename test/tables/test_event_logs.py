@@ -254,3 +254,23 @@ def test_times_that_read_one_way_are_sorted(read, times):
 def test_a_format_that_is_not_read_is_named(read, text, name):
     with pytest.raises(InputError, match=f"log.txt is {name}.*export"):
         read(text)
+
+
+def test_a_row_that_repeats_another_with_its_time_is_asked_about(read):
+    text = timed("time", ["10:00:01", "10:00:05", "10:00:09"], rows=(0, 1, 2, 1))
+    with pytest.raises(InputError, match=r"line 5: the row repeats line 3.*--order-by 'time'"):
+        read(text)
+    assert read(text, order_by="time").orders == [["boil", "pour", "pour", "milk"]]
+
+
+def test_equal_rows_with_no_time_are_a_repeated_step(read):
+    assert read("case,step|A,boil|A,pour|A,pour|A,milk").orders == [
+        ["boil", "pour", "pour", "milk"]
+    ]
+
+
+@pytest.mark.parametrize(("name", "count"), [("Repetitions", "3"), ("count", "0"), ("reps", "2.0")])
+def test_a_column_of_counts_is_not_passed_over(read, name, count):
+    with pytest.raises(InputError, match=f"line 3: {count} under '{name}' may say how often"):
+        read(timed(name, ["1", count, "1"]), order_by="rows")
+    assert read(timed(name, ["1", "1", ""])).orders == [TEA]
