@@ -248,7 +248,11 @@ class TraceColumns:
 
 def _named(heading: str, unit: str) -> tuple[str, str]:
     """A heading's words and its unit, which may be the last of them."""
-    name = words(re.sub(r"(?<=[\s_])mN(?=m?$)", "mn", without_unit(heading)[0]))
+    bare = without_unit(heading)[0]
+    ending = re.split(r"[\s_/]", bare)[-1]
+    if ending.lower() in _UNITS:  # The capital of `daN` starts no word.
+        bare = bare.removesuffix(ending) + ending.lower()
+    name = words(bare)
     first, _, last = name.rpartition(" ")
     unit = re.sub(r"[·⋅*.-]", "", key(unit))
     if first and last in _UNITS:

@@ -133,6 +133,17 @@ LOGS = {
         True,
         False,
     ),
+    "units after a slash": (
+        as_text(
+            {"time": TIMES_S}
+            | wrench(
+                [f"F{a}/daN" for a in "xyz"] + [f"M{a}/mNm" for a in "xyz"], [0.1] * 3 + [1e3] * 3
+            )
+        ),
+        {},
+        True,
+        False,
+    ),
     "units above the header": (
         "Force Units: lb\nTorque Units: in-lb\n"
         + as_text({"time": TIMES_S} | wrench(OURS, [1 / 4.448222] * 3 + [1 / 0.112984829] * 3)),
