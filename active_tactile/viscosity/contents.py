@@ -79,7 +79,7 @@ def judge_stillness(
         cause = "nothing sloshes for sure, but something swung: grip firmly, and measure again"
         return Stillness("", cause, long)
     if not model.pipeline.band.shallow and rings_steadily(run, shakes):
-        cause = "nothing sloshes for sure, but a thin liquid or a hum rings on: stop any vibration"
+        cause = "nothing sloshes for sure; a thin liquid or a hum may ring on: stop any vibration"
         return Stillness("", cause, long)
     hidden = chances_of_hiding(model, run, shakes, weighing, found)
     shown_cst = _TRIED_CST[np.logical_and.accumulate(hidden <= _MOST_HIDDEN_AT_LIMIT)].max(
