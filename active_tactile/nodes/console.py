@@ -2,6 +2,7 @@
 
 import time
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,7 +22,7 @@ from active_tactile.nodes.support.process import spin
 from active_tactile.sensors.wrench import Wrench
 
 _PAGE_BEAT_S = 0.2
-_ROLL_CALL_S = 2.0  # `ros2 launch` allows 5 s before it sends a harder signal.
+_CATCH_UP_S, _ROLL_CALL_S = 1.0, 2.0  # `ros2 launch` allows 5 s before it sends a harder signal.
 _SHOWN_SETUP = ("rig", "only_records", "simulated_contents")
 _EXPIRED = "It took too long on its way, so it was not done."
 
@@ -49,7 +50,6 @@ class Console(Node):
         self._bridge = Bridge(self, self._server, settings.link_timeout_s)
         self._teaching, self._measuring = Teaching(self._bridge), Measuring(self._bridge)
         self._motion = Motion(self._bridge, self._measuring.run)
-        self._closing = False
         self._on_tick()
         wall_timer(self, BEAT_S, self._on_tick)
         wall_timer(self, _PAGE_BEAT_S, self._beat)
@@ -58,8 +58,7 @@ class Console(Node):
         print(f"The console is at {self.url}", flush=True)
 
     def destroy_node(self) -> None:
-        self._closing = True
-        self._bridge.stack.call_roll()
+        self._bridge.closing = True
         self._motion.close(self._find_crash)
         self._server.publish("run", self._measuring.run.view())
         self._server.publish("status", self._status())
@@ -69,13 +68,20 @@ class Console(Node):
 
     def _find_crash(self) -> str:
         """A launch ends all its nodes once one has died, and does not tell them which."""
-        stack, deadline = self._bridge.stack, time.monotonic() + _ROLL_CALL_S
         if not self._server.pages:
             return ""
-        while stack.unaccounted and time.monotonic() < deadline:
-            self.executor.spin_once(timeout_sec=0.02)
+        stack, began_s = self._bridge.stack, time.monotonic()
+        # Beats that are still queued may be a dead node's.
+        self._spin_until(lambda: self._bridge.caught_up_s > began_s, _CATCH_UP_S)
+        stack.call_roll()
+        self._spin_until(lambda: not stack.unaccounted, _ROLL_CALL_S)
         stack.crashed |= stack.unaccounted
         return " and ".join(sorted(stack.crashed)) + " crashed" if stack.crashed else ""
+
+    def _spin_until(self, is_done: Callable[[], bool], timeout_s: float) -> None:
+        deadline = time.monotonic() + timeout_s
+        while not is_done() and time.monotonic() < deadline:
+            self.executor.spin_once(timeout_sec=0.02)
 
     def _beat(self) -> None:
         if not self._bridge.was_stalled:
@@ -128,7 +134,7 @@ class Console(Node):
                 request.reply(str(error))
 
     def _carry_out(self, request: Request) -> None:
-        if self._closing:
+        if self._bridge.closing:
             raise InputError("The console is shutting down.")
         if request.age_s > self._bridge.timeout_s and not _is_stop(request):
             raise InputError(_EXPIRED)

@@ -76,6 +76,29 @@ def test_a_console_that_starts_late_or_was_suspended_shows_the_present(
         assert values() == ["30 kgas given"]
 
 
+@pytest.mark.parametrize("behind_s", [0.6 * STALL_S, 1.5 * STALL_S])
+def test_a_console_that_is_behind_when_the_launch_ends_names_the_dead_node(
+    browser, stack, namespace, tmp_path, behind_s
+):
+    script = stack.add(ScriptedStack)
+    script.nodes["sim_rig"] = ("it is unwell", "{}")
+    with (
+        spinning(stack),
+        console_alone(namespace, tmp_path) as launch,
+        visiting(browser, address_of(launch)) as page,
+    ):
+        expect(page.locator("body")).to_contain_text("it is unwell")
+        console = launch.processes["console"]
+        console.send_signal(signal.SIGSTOP)
+        time.sleep(behind_s)
+        del script.nodes["sim_rig"]
+        console.send_signal(signal.SIGINT)
+        console.send_signal(signal.SIGCONT)
+        expect(page.locator("#connection")).to_have_text("Ended")
+        (crash,) = page.locator("#crashes li").all_inner_texts()
+        assert crash.startswith("The node sim_rig crashed")
+
+
 def test_a_simulated_run_is_watched_and_the_next_ends_in_a_crash(browser, namespace, tmp_path):
     config = config_file(tmp_path, {"link_timeout_s": TIMEOUT_S})
     options = {"namespace": namespace, "console": True, "config": config, "speed": 6, "fill": 0.4}

@@ -34,11 +34,14 @@ class Bridge:
         self._waiting: dict[Future, tuple[Client, Request, float]] = {}
         self._followed: list[tuple[topics.Topic, Callable[[Any], None], Subscription]] = []
         self._ticked_s = time.monotonic()
+        self.closing = False
+        self.caught_up_s = 0.0  # When the console sent the last of its own beats that it has heard.
         self.follow(topics.HEARTBEAT, self._on_heartbeat)
 
     @property
     def was_stalled(self) -> bool:
-        return time.monotonic() - self._ticked_s > STALL_S
+        """A closing console reads its backlog while it can, since that tells who said farewell."""
+        return time.monotonic() - self._ticked_s > (self.timeout_s if self.closing else STALL_S)
 
     def follow(self, topic: topics.Topic, callback: Callable[[Any], None]) -> None:
         """Subscribe, and skip whatever queues up while the console is stalled."""
@@ -97,5 +100,7 @@ class Bridge:
                 request.reply(NO_REPLY)
 
     def _on_heartbeat(self, beat: Heartbeat) -> None:
+        if beat.node == self.node.get_name():
+            self.caught_up_s = beat.clock_s
         if beat.node:
             self.stack.hear(beat.node, beat.problem, setup_of(beat) or {}, beat.leaving)
