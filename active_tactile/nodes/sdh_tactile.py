@@ -21,7 +21,7 @@ from active_tactile.nodes.support.process import spin
 _REPORT_NS = 1_000_000_000
 # Plain frames come at a third of the rate, so the same number may be missed.
 _PLAIN_SLOWDOWN = 3
-_LATE = "frames have been coming late, so their stamps are in doubt; try again in a few seconds"
+LATE = "frames have been coming late, so their stamps are in doubt; try again in a few seconds"
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ class SdhTactile(Driver[Settings]):
                     continue
                 if controller_clock.in_doubt != in_doubt:
                     in_doubt = controller_clock.in_doubt
-                    self.soon(setattr, self.health, "problem", _LATE if in_doubt else "")
+                    self.soon(setattr, self.health, "problem", LATE if in_doubt else "")
                 self._publish(arrival.frame, stamp_ns)
                 frames += 1
                 if (span_ns := abs(now_ns - since_ns)) >= _REPORT_NS:

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
+from std_msgs.msg import String
 
 from active_tactile.cli.main import main
 from active_tactile.hardware.checks import findings
@@ -13,11 +14,15 @@ from active_tactile.inference import load_model
 from active_tactile.nodes import arm_shaker
 from active_tactile.nodes.clients import discovery
 from active_tactile.nodes.clients.arm_checks import check_arm
+from active_tactile.nodes.clients.checkup import Options, check_rig
 from active_tactile.nodes.clients.model_checks import check_model
 from active_tactile.nodes.interfaces import topics
+from active_tactile.nodes.sdh_tactile import LATE
 from active_tactile.nodes.settings.config_files import check_names, given_to
+from active_tactile.nodes.support.health import Health, wall_timer
 from active_tactile.resources import model_path, share_path
 from active_tactile.simulation.hand_emulator import HandEmulator
+from console_bench import spinning
 from robot_bench import config_file, emulated
 
 JOINTS = tuple("abcdefg")
@@ -60,6 +65,18 @@ def test_a_sound_rig_passes_and_nothing_moves(tmp_path, namespace, capsys):
     assert not [line for line in found if line.startswith("problem")]
     for fact in ("firmware", "frames a second", "none of them is dead", "7 joints", "0.6° from"):
         assert any(fact in line for line in found)
+
+
+def test_frames_that_are_late_only_for_a_moment_are_waited_for(stack, namespace):
+    node = stack.add(partial(Node, "sdh_tactile"))
+    health = Health(node, LATE)
+    topics.PARAMETERS.publisher(node).publish(
+        String(data=json.dumps({"node": "sdh_tactile", "parameters": {}}))
+    )
+    wall_timer(node, 5.0, lambda: setattr(health, "problem", "the cable is loose"))
+    with spinning(stack):
+        first = next(check_rig(Options(namespace=namespace)))
+    assert (first.level, first.text) == ("problem", "the cable is loose")
 
 
 def test_swapped_cables_the_wrong_arm_and_a_simulators_model_are_named(tmp_path, namespace, capsys):

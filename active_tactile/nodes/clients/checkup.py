@@ -156,6 +156,8 @@ class _Checkup:
         topic = self._node.resolve_topic_name(topics.HEARTBEAT.name)
         running = {beat.node_name for beat in self._node.get_publishers_info_by_topic(topic)}
         pads = self._beats.get("sdh_tactile")
+        if pads is not None and sdh_tactile.LATE in pads.problem:
+            return False  # That passes within seconds, unless the computer stays overloaded.
         streaming = pads is not None and not pads.problem
         return running <= self._beats.keys() & self._parameters.keys() and (
             len(self._frames) >= _FRAMES or not streaming
