@@ -57,7 +57,7 @@ def runs_in_real_time(module):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """`make test` runs whatever starts nodes or emulators at a higher priority than the rest."""
+    """`make test` runs whatever starts nodes or emulators after the rest."""
     for item in items:
         if runs_in_real_time(item.path):
             item.add_marker(pytest.mark.realtime)

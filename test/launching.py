@@ -4,6 +4,7 @@ Where `ros2` is on PATH, the real launcher does it. Otherwise a strict reader do
 the part of the XML format that our files use, and refuses the rest.
 """
 
+import fcntl
 import os
 import re
 import shutil
@@ -12,7 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
@@ -31,6 +32,8 @@ ATTRIBUTES = {
     "remap": {"from", "to"},
 }
 CONDITIONAL = {"let", "group", "include", "node"}
+_TURNS = []
+_LONGEST_WAIT_S = 120  # A module may keep its launch for longer than a test may take.
 
 
 @dataclass(frozen=True)
@@ -198,9 +201,30 @@ class Launch:
 
 
 @contextmanager
+def _turn():
+    """A launch takes over a core, so pytest's workers take turns. One test may have several."""
+    run = os.environ.get("PYTEST_XDIST_TESTRUNUID")
+    if not run or _TURNS:
+        yield
+        return
+    with Path(tempfile.gettempdir(), f"active_tactile_{run}.lock").open("w") as file:
+        deadline = time.monotonic() + _LONGEST_WAIT_S
+        while time.monotonic() < deadline:
+            with suppress(BlockingIOError):
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            time.sleep(0.02)
+        _TURNS.append(file)
+        try:
+            yield
+        finally:
+            _TURNS.clear()
+
+
+@contextmanager
 def launched(name, *, separately=False, quiet=False, prefix=(), **arguments):
     """Run a launch file. With `separately`, each node can be killed and restarted by name."""
-    with tempfile.TemporaryDirectory() as folder:
+    with _turn(), tempfile.TemporaryDirectory() as folder:
         launch = Launch(read_launch_file(name, **arguments), folder, prefix)
         try:
             if shutil.which("ros2") and not separately:

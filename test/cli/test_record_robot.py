@@ -15,7 +15,7 @@ from active_tactile.cli.main import main
 from active_tactile.errors import InputError
 from active_tactile.hardware import confirmations
 from active_tactile.recordings.reading import read_grasps
-from commands import COMMAND
+from commands import COMMAND, wait_until_ready
 from launching import launched
 from robot_bench import PATIENT, SHORT_SHAKES, config_file, robot_bench
 
@@ -117,6 +117,7 @@ def test_a_rig_with_no_hand_records_any_label_and_a_further_topic(tmp_path, name
     config = config_file(tmp_path, SHORT_SHAKES | PATIENT)
     arguments = {"namespace": namespace, "config": config, "sensor": "wrist", "dry_run": True}
     with launched("robot.launch.xml", arm="iiwa_ros2", **arguments):
+        wait_until_ready(namespace)
         operator = operate(*command)
         operator.answer("Fix the container of mass_kg 0.6", "stand clear")
         assert operator.finish()[0] == 0, operator.seen
